@@ -1,0 +1,481 @@
+# Every fact that archgen holds about a GPU. docs/database.md describes the format.
+format: 1
+
+sources:
+  max_threads_per_sm: &ptxas ptxas 11.7 to 13.5
+  max_blocks_per_sm: *ptxas
+  cuda: ptxas 11.7 to 13.5; earlier dates from CMake's Modules/CUDA/architectures.cmake
+  family: *ptxas
+  features: *ptxas
+  shared_memory_per_sm: &guide CUDA programming guide and CCCL's arch_traits.h
+  max_shared_memory_per_block: *guide
+  reserved_shared_memory: *guide
+  registers_per_sm: *guide
+  registers_per_block: *guide
+  shared_memory_unit: &calculator cuda_occupancy.h
+  sub_partitions: *calculator
+  carveouts_kib: *calculator
+
+common:
+  warp_size: 32
+  max_threads_per_block: 1024
+  max_registers_per_thread: 255
+  register_unit: 256
+  warp_unit: 4 # a launch is checked as if its warps were rounded up to this
+  default_shared_memory_per_block: 48 KiB
+
+# Older than anything described here. Code that names one is old, not wrong.
+retired: [sm_10, sm_11, sm_12, sm_13, sm_20, sm_21, sm_30, sm_32, sm_35, sm_37]
+
+architectures:
+  sm_50:
+    name: Maxwell
+    cuda: {until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    shared_memory_per_sm: 64 KiB
+    max_shared_memory_per_block: 48 KiB
+    reserved_shared_memory: 0
+    shared_memory_unit: 256
+    carveouts_kib: []
+    registers_per_sm: 65536
+    registers_per_block: 65536
+    sub_partitions: 4
+  sm_52:
+    name: Maxwell
+    like: sm_50
+    cuda: {until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    shared_memory_per_sm: 96 KiB
+  sm_53:
+    name: Maxwell
+    like: sm_50
+    tegra: true
+    cuda: {until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    registers_per_block: 32768
+  sm_60:
+    name: Pascal
+    like: sm_50
+    cuda: {since: "8.0", until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    sub_partitions: 2
+  sm_61:
+    name: Pascal
+    like: sm_52
+    cuda: {since: "8.0", until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+  sm_62:
+    name: Pascal
+    like: sm_53
+    tegra: true
+    cuda: {since: "8.0", until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+  sm_70:
+    name: Volta
+    like: sm_52
+    cuda: {since: "9.0", until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    max_shared_memory_per_block: 96 KiB
+    carveouts_kib: [0, 8, 16, 32, 64, 96]
+  sm_72:
+    name: Volta
+    like: sm_70
+    tegra: true
+    cuda: {since: "9.0", until: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+  sm_75:
+    name: Turing
+    like: sm_50
+    cuda: {since: "10.0"}
+    max_threads_per_sm: 1024
+    max_blocks_per_sm: 16
+    max_shared_memory_per_block: 64 KiB
+    carveouts_kib: [32, 64]
+  sm_80:
+    name: Ampere
+    like: sm_70
+    cuda: {since: "11.0"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    shared_memory_per_sm: 164 KiB
+    max_shared_memory_per_block: 163 KiB
+    reserved_shared_memory: 1 KiB
+    shared_memory_unit: 128
+    carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164]
+  sm_86:
+    name: Ampere
+    like: sm_80
+    cuda: {since: "11.1"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 16
+    shared_memory_per_sm: 100 KiB
+    max_shared_memory_per_block: 99 KiB
+    carveouts_kib: [0, 8, 16, 32, 64, 100]
+  sm_87:
+    name: Ampere
+    like: sm_80
+    tegra: true
+    cuda: {since: "11.4"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 16
+  sm_88:
+    name: Ampere
+    like: sm_86
+    cuda: {since: "13.0"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 16
+    by_name: false # PyTorch's "Ampere" leaves it out
+  sm_89:
+    name: Ada
+    like: sm_86
+    cuda: {since: "11.8"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 24
+    exceptions:
+      cvt_fp8: {since: "12.1"}
+  sm_90:
+    name: Hopper
+    like: sm_80
+    cuda: {since: "11.8"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    shared_memory_per_sm: 228 KiB
+    max_shared_memory_per_block: 227 KiB
+    carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]
+    exceptions:
+      tma_multicast: {since: "12.0", until: "12.1"} # later toolkits warn that it is slow
+    variants:
+      a:
+        cuda: {since: "12.0"}
+        features: [setmaxnreg, tensormap_replace, tma_multicast, wgmma]
+    sources:
+      shared_memory_per_sm: &h100 an H100 (driver 580)
+      max_shared_memory_per_block: *h100
+      carveouts_kib: *h100
+  sm_100:
+    name: Blackwell
+    like: sm_90
+    family: sm_100
+    cuda: {since: "12.8"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    variants:
+      f:
+        cuda: {since: "12.9"}
+        features: [cvt_fp4, redux_f32, setmaxnreg, tcgen05, tensormap_replace, tma_multicast]
+      a: {features: [cvt_stochastic, tcgen05_i8]}
+  sm_101:
+    name: Blackwell
+    like: sm_90
+    family: sm_101
+    tegra: true
+    cuda: {since: "12.8", until: "12.9"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 24
+    renamed_to: sm_110
+    variants:
+      f:
+        cuda: {since: "12.9"}
+        features: [cvt_fp4, setmaxnreg, tcgen05, tcgen05_ld_red, tensormap_replace, tma_multicast]
+      a: {features: [tcgen05_i8]}
+  sm_103:
+    name: Blackwell
+    like: sm_90
+    family: sm_100
+    cuda: {since: "12.9"}
+    max_threads_per_sm: 2048
+    max_blocks_per_sm: 32
+    variants:
+      f:
+        features:
+          [cvt_fp4, redux_f32, setmaxnreg, tcgen05, tcgen05_ld_red, tensormap_replace, tma_multicast]
+      a: {features: [cvt_stochastic]}
+  sm_107:
+    name: Rubin
+    like: sm_90
+    family: sm_100
+    cuda: {since: "13.4"}
+    max_threads_per_sm: 1024
+    max_blocks_per_sm: 16
+    variants:
+      f:
+        features:
+          [cvt_fp4, redux_f32, setmaxnreg, tcgen05, tcgen05_ld_red, tensormap_replace, tma_multicast]
+      a: {features: [cvt_stochastic]}
+    notes:
+      max_blocks_per_sm: cuda_occupancy.h of 12.9 and 13.0 answers 32.
+      shared_memory_per_sm: 328 KiB in the opt-in oversized mode, which archgen does not model.
+  sm_110:
+    name: Blackwell
+    like: sm_90
+    family: sm_110
+    tegra: true
+    cuda: {since: "13.0"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 24
+    variants:
+      f:
+        features: [cvt_fp4, setmaxnreg, tcgen05, tcgen05_ld_red, tensormap_replace, tma_multicast]
+      a: {features: [tcgen05_i8]}
+  sm_120:
+    name: Blackwell
+    like: sm_86
+    family: sm_120
+    cuda: {since: "12.8"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 24
+    variants:
+      f:
+        cuda: {since: "12.9"}
+        features: [cvt_fp4, mma_block_scale, mma_f8f6f4, setmaxnreg, tensormap_replace]
+      a: {}
+    notes:
+      max_blocks_per_sm: The tuning guide disagrees; ptxas and cuda_occupancy.h say 24.
+      shared_memory_per_sm: The tuning guide disagrees; cuda_occupancy.h says 100 KiB.
+  sm_121:
+    name: Blackwell
+    like: sm_86
+    family: sm_120
+    cuda: {since: "12.9"}
+    max_threads_per_sm: 1536
+    max_blocks_per_sm: 24
+    variants:
+      f:
+        features: [cvt_fp4, mma_block_scale, mma_f8f6f4, setmaxnreg, tensormap_replace]
+      a: {}
+
+# A target has a feature where `ptx` assembles with no warning.
+features:
+  ldmatrix:
+    summary: Warp-wide matrix loads from shared memory
+    since: sm_75
+    instructions: [ldmatrix]
+    ptx: ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [s];
+  cp_async:
+    summary: Asynchronous copies from global to shared memory
+    since: sm_80
+    instructions: [cp.async]
+    ptx: cp.async.cg.shared.global [s], [g], 16; cp.async.wait_all;
+  mma_bf16:
+    summary: Tensor-core products of bfloat16
+    since: sm_80
+    instructions: [mma|wmma .bf16]
+    ptx: |
+      mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32
+        {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
+  mma_tf32:
+    summary: Tensor-core products of TF32
+    since: sm_80
+    instructions: [mma|wmma .tf32]
+    ptx: |
+      mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32
+        {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
+  redux:
+    summary: Warp-wide integer reductions
+    since: sm_80
+    instructions: [redux]
+    ptx: redux.sync.add.s32 r0, r1, 0xffffffff;
+  mbarrier:
+    summary: Barrier objects in shared memory
+    since: sm_80
+    instructions: [mbarrier]
+    ptx: mbarrier.init.shared.b64 [bar], 1; mbarrier.arrive.shared.b64 d0, [bar];
+  cvt_fp8:
+    summary: Conversions to and from FP8
+    since: sm_89
+    cuda: {since: "11.8"}
+    instructions: [cvt .e4m3x2|.e5m2x2]
+    ptx: cvt.rn.satfinite.e4m3x2.f32 h, f0, f1; cvt.u32.u16 r0, h;
+  mma_fp8:
+    summary: Warp-level products of FP8
+    note: Assembles from sm_90 to sm_110, but is emulated there.
+    since: sm_89
+    cuda: {since: "12.4"}
+    instructions: [mma .e4m3|.e5m2]
+    ptx: |
+      mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32
+        {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
+  stmatrix:
+    summary: Warp-wide matrix stores to shared memory
+    since: sm_90
+    cuda: {since: "11.8"}
+    instructions: [stmatrix]
+    ptx: stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {r0};
+  clusters:
+    summary: Thread block clusters
+    since: sm_90
+    cuda: {since: "11.8"}
+    instructions: [barrier.cluster, mapa, getctarank, fence .cluster, "ld|st|mbarrier .shared::cluster"]
+    directives: .reqnctapercluster 2,1,1
+    ptx: barrier.cluster.arrive; barrier.cluster.wait; mov.u32 r0, %cluster_ctarank;
+  griddepcontrol:
+    summary: Programmatic dependent launch
+    since: sm_90
+    cuda: {since: "11.8"}
+    instructions: [griddepcontrol]
+    ptx: griddepcontrol.wait; griddepcontrol.launch_dependents;
+  elect:
+    summary: Election of one thread in a warp
+    since: sm_90
+    cuda: {since: "12.0"}
+    instructions: [elect]
+    ptx: elect.sync r0|p, 0xffffffff;
+  tma:
+    summary: Bulk tensor copies and their transaction barriers
+    since: sm_90
+    cuda: {since: "12.0"}
+    instructions: [cp.async.bulk, cp.reduce.async.bulk, fence.proxy.async, mbarrier .try_wait|.expect_tx]
+    ptx: |
+      cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes
+        [s], [g, {r0,r1}], [bar];
+  tma_multicast:
+    summary: Bulk copies to several blocks at full speed
+    cuda: {since: "12.0"}
+    instructions: ["cp.async.bulk .multicast::cluster"]
+    ptx: |
+      cvt.u16.u32 h, r2;
+      cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+        [s], [g, {r0,r1}], [bar], h;
+  wgmma:
+    summary: Warpgroup matrix products
+    cuda: {since: "12.0"}
+    instructions: [wgmma]
+    ptx: |
+      wgmma.fence.sync.aligned;
+      wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {f0,f1,f2,f3}, d0, d1, p, 1, 1, 0, 0;
+      wgmma.commit_group.sync.aligned;
+      wgmma.wait_group.sync.aligned 0;
+  setmaxnreg:
+    summary: Moving registers between warpgroups
+    cuda: {since: "12.0"}
+    instructions: [setmaxnreg]
+    directives: .maxntid 384,1,1 .minnctapersm 1
+    ptx: setmaxnreg.dec.sync.aligned.u32 40;
+  tensormap_replace:
+    summary: Editing a tensor map on the device
+    cuda: {since: "12.3"}
+    instructions: [tensormap.replace]
+    ptx: tensormap.replace.tile.global_address.global.b1024.b64 [g], d0;
+  f32x2:
+    summary: Arithmetic on pairs of floats
+    since: sm_100
+    cuda: {since: "12.8"}
+    instructions: [add|sub|mul|fma .f32x2]
+    ptx: fma.rn.f32x2 d0, d0, d1, d1;
+  ldst_256:
+    summary: 256-bit global loads and stores
+    since: sm_100
+    cuda: {since: "12.9"}
+    instructions: [ld|st .global .v4 .b64|.u64|.s64|.f64, ld|st .global .v8 .b32|.u32|.s32|.f32]
+    ptx: ld.global.v4.b64 {d0,d1,d2,d3}, [g+64]; st.global.v4.b64 [g+128], {d0,d1,d2,d3};
+  cluster_launch_control:
+    summary: Cancelling a cluster that has not started
+    since: sm_100
+    cuda: {since: "12.8"}
+    instructions: [clusterlaunchcontrol]
+    ptx: |
+      clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128
+        [s], [bar];
+  redux_f32:
+    summary: Warp-wide float minimum and maximum
+    cuda: {since: "12.8"}
+    instructions: [redux .f32]
+    ptx: redux.sync.max.f32 f0, f1, 0xffffffff;
+  tcgen05:
+    summary: Tensor memory and its matrix products
+    cuda: {since: "12.8"}
+    instructions: [tcgen05]
+    ptx: tcgen05.mma.cta_group::1.kind::f16 [r0], d0, d1, r1, p;
+  tcgen05_i8:
+    summary: Tensor-memory products of 8-bit integers
+    cuda: {since: "12.8"}
+    instructions: ["tcgen05.mma .kind::i8"]
+    ptx: tcgen05.mma.cta_group::1.kind::i8 [r0], d0, d1, r1, p;
+  tcgen05_ld_red:
+    summary: Tensor-memory loads with a reduction
+    cuda: {since: "12.9"}
+    instructions: [tcgen05.ld.red]
+    ptx: tcgen05.ld.red.sync.aligned.32x32b.x2.max.f32 {f0,f1}, f2, [r0];
+  cvt_fp4:
+    summary: Conversions to and from FP4
+    cuda: {since: "12.8"}
+    instructions: [cvt .e2m1x2]
+    ptx: cvt.rn.satfinite.e2m1x2.f32 q, f0, f1; mov.b32 r0, {q,q,q,q};
+  cvt_stochastic:
+    summary: Conversions with stochastic rounding
+    cuda: {since: "12.8"}
+    instructions: [cvt.rs]
+    ptx: cvt.rs.f16x2.f32 r0, f0, f1, r1;
+  mma_f8f6f4:
+    summary: Warp-level products of FP6 and FP4
+    cuda: {since: "12.8"}
+    instructions: ["mma .kind::f8f6f4 .e2m1|.e2m3|.e3m2"]
+    ptx: |
+      mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32
+        {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
+  mma_block_scale:
+    summary: Warp-level products with block scaling
+    cuda: {since: "12.8"}
+    instructions: [mma .block_scale]
+    ptx: |
+      mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0
+        {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3}, r6, {0,0}, r7, {0,0};
+
+# cuTensorMapEncodeTiled, as an H100's driver answers. Rules marked `since` are from cuda.h alone.
+tma:
+  max_rank: 5
+  min_interleaved_rank: 3
+  max_dim: 2^32
+  documented_max_dim: 2^31
+  stride_limit: 2^40
+  max_box_dim: 256
+  max_element_stride: 8
+  alignment: 16
+
+  # One tensor map for batches of any length: see "Ragged batches" in docs/headers.md.
+  dim_max: 2^31
+  large_n: 2^30
+  xlarge_n: 2^35
+
+  # `value` is the enumerator's value in cuda.h.
+  data_types:
+    uint8: {value: 0, bits: 8}
+    uint16: {value: 1, bits: 16}
+    uint32: {value: 2, bits: 32}
+    int32: {value: 3, bits: 32}
+    uint64: {value: 4, bits: 64}
+    int64: {value: 5, bits: 64}
+    float16: {value: 6, bits: 16, floating: true}
+    float32: {value: 7, bits: 32, floating: true}
+    float64: {value: 8, bits: 64, floating: true}
+    bfloat16: {value: 9, bits: 16, floating: true}
+    float32_ftz: {value: 10, bits: 32, floating: true}
+    tfloat32: {value: 11, bits: 32, floating: true}
+    tfloat32_ftz: {value: 12, bits: 32, floating: true}
+    16u4_align8b: {value: 13, bits: 4, since: sm_100, dim_multiple: 2}
+    16u4_align16b:
+      {value: 14, bits: 4, since: sm_100, dim_multiple: 128, box_dim: 128, alignment: 32,
+       swizzles: [none, 128b, 128b_atom_32b]}
+    16u6_align16b:
+      {value: 15, bits: 6, since: sm_100, dim_multiple: 128, box_dim: 128, alignment: 32,
+       swizzles: [none, 128b, 128b_atom_32b, 128b_atom_64b], interleavable: false}
+  swizzles:
+    none: {value: 0, span: 0}
+    32b: {value: 1, span: 32}
+    64b: {value: 2, span: 64}
+    128b: {value: 3, span: 128}
+    128b_atom_32b: {value: 4, span: 128, since: sm_100}
+    128b_atom_32b_flip_8b: {value: 5, span: 128, since: sm_100}
+    128b_atom_64b: {value: 6, span: 128, since: sm_100}
+  interleaves:
+    none: {value: 0}
+    16b: {value: 1}
+    32b: {value: 2, alignment: 32, swizzles: [32b]}

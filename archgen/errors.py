@@ -1,0 +1,42 @@
+"""The one error that users see, and where in their files it points."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A position in a user's file. `path` is the chain of keys that leads there."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    path: str = ""
+
+    def __str__(self) -> str:
+        position = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        return f"{position}: {self.path}" if self.path else position
+
+
+class ArchgenError(Exception):
+    """Bad input or usage. The message says where, what, and how to mend it."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+def quoted(text: str) -> str:
+    """A user's text, made short and printable for a message."""
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    return '"' + repr(shown)[1:-1] + '"'
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not among `known`."""
+    import difflib  # costs start-up time, and only failures need it
+
+    choices = {choice.lower(): choice for choice in known}
+    close = difflib.get_close_matches(name.lower()[:100], choices, n=1)
+    problem = f"unknown {kind} {quoted(name)}"
+    if close:
+        return f'{problem}; did you mean "{choices[close[0]]}"?'
+    return f"{problem}; expected one of: {', '.join(choices.values())}" if choices else problem

@@ -1,0 +1,64 @@
+"""Reads the files that users hand to archgen, within a size limit."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import ArchgenError, Place
+
+MAX_FILE_BYTES = 1 << 20
+MAX_TEMPLATE_FILES = 2000
+
+
+class Input(NamedTuple):
+    """A file's bytes, read once, so that a cache key and a result cannot disagree."""
+
+    name: str
+    data: bytes
+
+    def text(self) -> str:
+        try:
+            return self.data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise self.not_utf8(error.start) from None
+
+    def not_utf8(self, offset: int) -> ArchgenError:
+        line = self.data.count(b"\n", 0, offset) + 1
+        return ArchgenError("this is not UTF-8 text; save it as UTF-8", Place(self.name, line))
+
+
+def display(path: Path) -> str:
+    """A path as the user would type it."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def read_input(path: Path) -> Input:
+    name = display(path)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ArchgenError(f"cannot read it: {error.strerror}", Place(name)) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise ArchgenError(f"larger than {MAX_FILE_BYTES >> 20} MiB; split it", Place(name))
+    return Input(name, data)
+
+
+def read_templates(directory: Path) -> dict[str, Input]:
+    """Every file below `directory` that is not hidden, by its relative POSIX path."""
+
+    def fail(error: OSError) -> None:
+        raise ArchgenError(f"cannot list it: {error.strerror}", Place(str(error.filename)))
+
+    found = {}
+    for parent, children, names in os.walk(directory, onerror=fail):
+        children[:] = sorted(child for child in children if not child.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            found[path.relative_to(directory).as_posix()] = read_input(path)
+            if len(found) > MAX_TEMPLATE_FILES:
+                raise ArchgenError(
+                    f"more than {MAX_TEMPLATE_FILES} files; give templates a directory of their own",
+                    Place(display(directory)),
+                )
+    return found
