@@ -1,0 +1,46 @@
+"""`archgen add`"""
+
+from argparse import Namespace
+
+from ..config import load_config
+from ..database import load_database
+from ..inputs import Input, display, read_input
+from ..sync import write_files
+from ..target import Target
+from ..verify.measure import measure_entry
+from ..verify.overlay_text import as_overlay, inserted
+from ..verify.ptxas import open_ptxas
+from . import project
+from .printing import tell
+
+
+def run(args: Namespace) -> int:
+    config = load_config(args.config)
+    paths = [*config.data, *args.data]
+    destination = args.write and args.write.resolve()
+    is_listed = destination in [path.resolve() for path in paths]
+    overlays = project.overlays(args, config)
+    if destination and destination.exists() and not is_listed:
+        overlays.append(read_input(args.write))
+    database = load_database(overlays)
+
+    target = Target.parse(args.target)
+    like = database.lookup(args.like).architecture
+    entry = measure_entry(database, open_ptxas(args.ptxas, args.timeout), target, like, args.name)
+    text = as_overlay(entry)
+    load_database([*overlays, Input("the measured overlay", text.encode())])
+
+    if destination:
+        old = read_input(destination) if destination.exists() else Input(display(destination), b"")
+        new = Input(old.name, inserted(entry, old))
+        # Nothing is written unless the file, as changed, loads in its place and has the entry.
+        changed = [
+            new if path.resolve() == destination else each
+            for path, each in zip(paths, overlays, strict=False)
+        ]
+        load_database(changed if is_listed else [*changed, new]).lookup(target)
+        write_files({destination: new.data})
+        hint = "" if is_listed else '; list it under "data" in archgen.toml, or pass it with --data'
+        tell(f"added {target} to {new.name}{hint}")
+    print(text, end="")
+    return 0

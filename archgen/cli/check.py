@@ -1,0 +1,55 @@
+"""`archgen check`"""
+
+from argparse import Namespace
+from collections.abc import Collection
+
+from .. import sync
+from ..config import load_config
+from ..inputs import display
+from ..plan import make_plan
+from . import project
+from .printing import plural, tell
+
+_EXPLANATIONS = {
+    "missing": "missing",
+    "stale": "stale or edited",
+    "foreign": "has no archgen banner; it was edited, or is not ours",
+    "orphaned": "orphaned; no output asks for it any more",
+}
+
+
+def run(args: Namespace) -> int:
+    config = load_config(args.config)
+    plan = make_plan(project.overlays(args, config), project.outputs(args, config))
+    found = sync.differences(plan.files, plan.directories)
+    if not found:
+        tell(f"{plural(len(plan.files), 'file')} up to date")
+        return 0
+    for each in found:
+        print(f"{display(each.path)}: {_EXPLANATIONS[each.state]}")
+        if each.found and each.wanted:
+            _print_diff(each)
+    print(f"\nTo mend it, run: {_mending_command(args, {each.state for each in found})}")
+    return 1
+
+
+def _print_diff(difference: sync.Difference) -> None:
+    import difflib  # only a failing check pays for it
+
+    name = display(difference.path)
+    found, wanted = difference.found.split("\n"), difference.wanted.split("\n")
+    print(*difflib.unified_diff(found, wanted, name, f"{name} (rendered)", lineterm=""), sep="\n")
+
+
+def _mending_command(args: Namespace, states: Collection[str]) -> str:
+    import shlex
+
+    options = [(name, getattr(args, name)) for name in ("config", "out", *project.NAMING_OPTIONS)]
+    words = ["archgen", "render"]
+    for name, value in (*options, *(("data", path) for path in args.data)):
+        if value:
+            words += (
+                [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
+            )
+    words += ["--force"] * ("foreign" in states) + ["--prune"] * ("orphaned" in states)
+    return shlex.join(words)

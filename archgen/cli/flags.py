@@ -1,0 +1,40 @@
+"""`archgen flags`"""
+
+from argparse import Namespace
+
+from ..flags.formats import spell
+from ..flags.resolve import resolve
+from ..flags.runs import Coverage, coverage
+from ..toolkit import toolkit_version
+from . import project
+from .printing import print_table, tell
+
+_HOW = {"native": "natively", "jit": "by JIT", "none": "not at all"}
+
+
+def run(args: Namespace) -> int:
+    database = project.database(args)
+    resolution = resolve(
+        database,
+        ";".join(args.list),
+        toolkit_version(args.cuda),
+        supported=args.supported,
+        needs=[name for names in args.needs for name in names.replace(",", " ").split() or [names]],
+        drop_unsupported=args.drop_unsupported,
+    )
+    flags = spell(resolution, args.format)
+    for note in flags.notes:
+        tell(note)
+    if args.coverage:
+        rows = map(_row, coverage(database, resolution.codes))
+        print_table([("GPU", "name", "runs", "from"), *rows])
+    elif flags:
+        print(flags)
+    else:
+        tell("the result is empty: skip this file, or the compiler will use its default target")
+    return 0
+
+
+def _row(row: Coverage) -> tuple[object, ...]:
+    caveat = " (disputed: NVIDIA does not promise it for Tegra)" * row.disputed
+    return row.gpu.target, row.gpu.name, _HOW[row.how], f"{row.code or ''}{caveat}"

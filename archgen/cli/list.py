@@ -1,0 +1,32 @@
+"""`archgen list`"""
+
+from argparse import Namespace
+
+from ..describe import describe
+from . import project
+from .printing import print_json, print_table
+
+_HEADINGS = ("arch", "name", "variants", "threads/SM", "blocks/SM", "shared/SM", "toolkits")
+
+
+def run(args: Namespace) -> int:
+    database = project.database(args)
+    plain = [info for target, info in database.targets.items() if not target.variant]
+    records = [describe(database, info) for info in plain]
+    if args.json:
+        print_json(records)
+        return 0
+    rows = [
+        (
+            info.name,
+            record["name"] + " (Tegra)" * record["tegra"],
+            " ".join(name.removeprefix(info.name) for name in record["targets"][1:]),
+            record["max_threads_per_sm"],
+            record["max_blocks_per_sm"],
+            f"{record['shared_memory_per_sm'] / 1024:g} KiB",
+            info.cuda,
+        )
+        for info, record in zip(plain, records, strict=True)
+    ]
+    print_table([_HEADINGS, *rows])
+    return 0

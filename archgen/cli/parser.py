@@ -1,0 +1,149 @@
+"""The commands, their options and their help."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+
+_TARGET_HELP = "such as sm_90a, 90a, 9.0a or compute_90a"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="archgen",
+        description="Keeps facts about NVIDIA GPUs in YAML, and renders CUDA headers from them.",
+        epilog="example:\n  archgen render --out include/gpu\n\n"
+        "exit codes: 0 fine; 1 a check found something; 2 bad input or usage",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"archgen {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for add in (_render, _check, _list, _show, _verify, _add, _flags, _occupancy, _audit):
+        add(commands)
+    return parser
+
+
+def _command(commands: Any, name: str, summary: str, *examples: str) -> Any:
+    """Adds a command, and returns the function that adds an option to it."""
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog="example:" + "".join(f"\n  archgen {name} {each}".rstrip() for each in examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # an abbreviation that works today would break with a new option
+    )
+    option = parser.add_argument
+    _repeatable(option, "--data", "FILE", "a YAML overlay on the database", type=Path)
+    option("--config", metavar="FILE", type=Path, help="default: the nearest archgen.toml")
+    return option
+
+
+def _repeatable(option: Any, flag: str, metavar: str, text: str, **more: Any) -> None:
+    option(flag, metavar=metavar, action="append", default=[], help=f"{text}; repeatable", **more)
+
+
+def _switch(option: Any, flag: str, text: str) -> None:
+    option(flag, action="store_true", help=text)
+
+
+def _selection(option: Any) -> None:
+    option("--out", metavar="DIR", help="one output, instead of those in the configuration")
+    option("--preset", metavar="NAME", help="vllm, trtllm, cutlass, cutlass-4.9, thrust or comfy")
+    option("--prefix", metavar="P", help="starts each macro's name (default: ARCHGEN)")
+    option("--namespace", metavar="NS", help="the C++ namespace (default: archgen)")
+
+
+def _timeout(option: Any) -> None:
+    option("--timeout", metavar="SECONDS", type=float, help="for one ptxas call (default: 20)")
+
+
+def _render(commands: Any) -> None:
+    option = _command(
+        commands, "render", "write the headers", "--out include/gpu --prefix ACME", "--prune"
+    )
+    _selection(option)
+    _switch(option, "--force", "overwrite files that archgen did not generate")
+    _switch(option, "--prune", "delete generated files that no output asks for")
+
+
+def _check(commands: Any) -> None:
+    summary = "fail if the headers on disk are not what render would write"
+    _selection(_command(commands, "check", summary, "--out include/gpu --prefix ACME"))
+
+
+def _list(commands: Any) -> None:
+    option = _command(commands, "list", "list the architectures", "--data gpus.yaml")
+    _switch(option, "--json", "print JSON")
+
+
+def _show(commands: Any) -> None:
+    option = _command(commands, "show", "show one target's facts and their sources", "sm_90a")
+    option("target", metavar="TARGET", help=_TARGET_HELP)
+    _switch(option, "--json", "print JSON")
+
+
+def _verify(commands: Any) -> None:
+    option = _command(commands, "verify", "hold the database against ptxas", "--data gpus.yaml")
+    _repeatable(option, "--ptxas", "PATH", "default: on PATH, under CUDA_HOME or from PyPI")
+    _timeout(option)
+
+
+def _add(commands: Any) -> None:
+    summary = "measure a new architecture with ptxas and print its overlay"
+    option = _command(commands, "add", summary, "sm_130 --like sm_120 --write gpus.yaml")
+    option("target", metavar="sm_N", help="the new architecture")
+    option("--like", metavar="sm_M", required=True, help="supplies what ptxas cannot measure")
+    option("--name", help="the chip generation's name")
+    option("--ptxas", metavar="PATH", help="default: on PATH, under CUDA_HOME or from PyPI")
+    option("--write", metavar="FILE", type=Path, help="also add it to this overlay")
+    _timeout(option)
+
+
+def _flags(commands: Any) -> None:
+    option = _command(
+        commands,
+        "flags",
+        "turn an architecture list into compiler flags",
+        '"8.0;9.0+PTX" --cuda 12.9',
+        "all-major --needs wgmma --format cmake",
+    )
+    option("list", metavar="LIST", nargs="+", help="as PyTorch, CMake or nvcc spell it")
+    option("--cuda", metavar="X.Y", help="the toolkit's version (default: that of nvcc)")
+    option("--format", choices=("nvcc", "clang", "cmake", "torch"), default="nvcc")
+    option("--supported", metavar="LIST", help="the targets that the source file can be built for")
+    _repeatable(option, "--needs", "FEATURE", "a feature that the source file uses")
+    _switch(option, "--drop-unsupported", "leave out targets that the toolkit lacks, and say so")
+    _switch(option, "--coverage", "show which GPUs the build runs on, instead of the flags")
+
+
+def _occupancy(commands: Any) -> None:
+    option = _command(
+        commands,
+        "occupancy",
+        "count resident blocks, and name what limits them",
+        "sm_80 --registers 92 --threads 224",
+        "sm_90 --registers 64 --shared 32768 --plot occupancy.png",
+    )
+    option("target", metavar="TARGET", help=_TARGET_HELP)
+    option("--registers", metavar="N", type=int, required=True, help="per thread")
+    option("--threads", metavar="N", type=int, help="per block (default: a table of all sizes)")
+    option("--shared", metavar="BYTES", type=int, default=0, help="dynamic, and opted in")
+    option("--static-shared", metavar="BYTES", type=int, default=0, help="declared in the kernel")
+    option("--carveout", metavar="PERCENT", type=int, help="the preferred shared memory carve-out")
+    option("--plot", metavar="FILE", type=Path, help="draw it, as .png, .svg or .pdf")
+    _switch(option, "--json", "print JSON")
+
+
+def _audit(commands: Any) -> None:
+    summary = "find wrong architecture guards in CUDA sources"
+    option = _command(
+        commands, "audit", summary, "csrc", 'csrc --targets "8.0;9.0a" --format sarif'
+    )
+    option("paths", metavar="PATH", nargs="+", type=Path, help="files or directories")
+    option("--targets", metavar="LIST", help="those you build for (default: every known target)")
+    option("--format", choices=("text", "json", "sarif"), default="text")
+    _repeatable(option, "--ignore", "RULE", "a rule to silence")
+    _repeatable(option, "--exclude", "GLOB", "files or directories to leave out")

@@ -1,0 +1,43 @@
+"""What the options and the configuration together select."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..config import Config, Output, Settings, check_settings, load_config
+from ..errors import ArchgenError, Place
+from ..inputs import Input, display, read_input
+
+if TYPE_CHECKING:
+    from ..model import Database
+
+NAMING_OPTIONS = ("preset", "prefix", "namespace")
+
+
+def overlays(args: Namespace, config: Config) -> list[Input]:
+    return [read_input(path) for path in (*config.data, *args.data)]
+
+
+def database(args: Namespace) -> "Database":
+    from ..database import load_database  # `check` gets by without PyYAML on a cache hit
+
+    return load_database(overlays(args, load_config(args.config)))
+
+
+def outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
+    named = {
+        name: getattr(args, name) for name in NAMING_OPTIONS if getattr(args, name) is not None
+    }
+    if args.out:
+        output = Output(
+            Path(args.out), Settings(**named), config.templates, lambda name: Place(f"--{name}")
+        )
+        return (check_settings(output),)
+    if named or args.out is not None:
+        raise ArchgenError(f"--{next(iter(named), 'out')} needs a directory: pass --out DIR")
+    if config.path is None:
+        raise ArchgenError("no archgen.toml here or above; write one, or pass --out DIR")
+    if not config.outputs:
+        place = Place(display(config.path), 1)
+        raise ArchgenError("it has no [[output]]; add one, or pass --out DIR", place)
+    return config.outputs

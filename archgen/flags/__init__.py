@@ -1,0 +1,1 @@
+"""Architecture lists to compiler flags. `templates/archgen.cmake.j2` is the CMake twin."""

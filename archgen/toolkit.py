@@ -1,0 +1,84 @@
+"""Finds and runs NVIDIA's programs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import ArchgenError, Place
+from .target import Target, Version
+
+DEFAULT_TIMEOUT = 20.0
+
+
+class Run(NamedTuple):
+    status: int
+    output: str
+
+    def describe(self) -> str:
+        ending = (
+            f"died of signal {-self.status}" if self.status < 0 else f"exited with {self.status}"
+        )
+        lines = self.output.strip().splitlines()
+        return (
+            f"{ending} and printed {lines[0][:200]!r}" if lines else f"{ending} and printed nothing"
+        )
+
+
+def run(command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> Run:
+    # A file, not a pipe: a hung wrapper script's children would hold a pipe open.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            status = subprocess.call(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=timeout
+            )
+        except subprocess.TimeoutExpired:
+            raise ArchgenError(f"timed out after {timeout:g} s", Place(command[0])) from None
+        except OSError as error:
+            raise ArchgenError(f"cannot run it: {error.strerror}", Place(command[0])) from None
+        log.seek(0)
+        return Run(status, log.read())
+
+
+def find_program(name: str, option: str) -> str:
+    """The program on PATH, else under CUDA_HOME, else in one of NVIDIA's PyPI packages."""
+    homes = [Path(home, "bin") for key in ("CUDA_HOME", "CUDA_PATH") if (home := os.getenv(key))]
+    packages = [each for entry in sys.path for each in sorted(Path(entry).glob("nvidia/*/bin"))]
+    for directory in (None, *homes, *packages):
+        if found := shutil.which(name, path=directory):
+            return found
+    raise ArchgenError(
+        f"no {name} on PATH, under CUDA_HOME or in a Python package; "
+        f"pass {option}, or run `pip install nvidia-cuda-nvcc`"
+    )
+
+
+def version_of(program: str, timeout: float = DEFAULT_TIMEOUT) -> Version:
+    answer = run([program, "--version"], timeout)
+    found = re.search(r"release (\d+\.\d+)", answer.output)
+    if answer.status or not found:
+        raise ArchgenError(f"it states no CUDA release: it {answer.describe()}", Place(program))
+    return Version.parse(found[1])
+
+
+def toolkit_version(stated: str | None) -> Version:
+    if stated is not None:
+        return Version.parse(stated)
+    return version_of(find_program("nvcc", "--cuda X.Y"))
+
+
+def installed_gpus() -> list[Target]:
+    mend = "name the architectures instead"
+    program = shutil.which("nvidia-smi")
+    if program is None:
+        raise ArchgenError(f"native: no GPU found, as there is no nvidia-smi; {mend}")
+    answer = run([program, "--query-gpu=compute_cap", "--format=csv,noheader"])
+    gpus = [target for line in answer.output.splitlines() if (target := Target.match(line))]
+    if answer.status or not gpus:
+        raise ArchgenError(f"native: no GPU found (nvidia-smi {answer.describe()}); {mend}")
+    return gpus

@@ -1,0 +1,4 @@
+files:
+  utils.cuh: presets/comfy.cuh.j2
+defaults: {namespace: comfy}
+options: {fp4_header_since: "12.8"}
