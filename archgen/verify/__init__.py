@@ -1,0 +1,1 @@
+"""Holds the database against ptxas, and measures new architectures with it."""

@@ -1,0 +1,90 @@
+"""Writes a measured entry as YAML, alone or into an overlay whose other text stays as it is."""
+
+import codecs
+import json
+import re
+import textwrap
+from typing import Any
+
+from ..errors import ArchgenError
+from ..inputs import Input
+from ..target import Target
+from ..yaml_tree import Node, parse_yaml
+from .measure import Entry
+
+_SECTION = "architectures"
+_COMMENT_WIDTH = 90
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    is_word = isinstance(value, str) and re.fullmatch(r"(?!(?i:null)$)[A-Za-z][\w .]*\w", value)
+    return value if is_word else json.dumps(value, ensure_ascii=False)
+
+
+def _block(entry: Entry, indent: str) -> str:
+    lines = [f"{entry.target}:"]
+    for key, value in entry.values.items():
+        lines += [
+            f"  # {line}" for line in textwrap.wrap(entry.comments.get(key, ""), _COMMENT_WIDTH)
+        ]
+        if key in ("variants", "sources"):
+            lines += [f"  {key}:", *(f"    {name}: {_flow(item)}" for name, item in value.items())]
+        else:
+            lines.append(f"  {key}: {_flow(value)}")
+    return "".join(f"{indent}{line}\n" for line in lines)
+
+
+def as_overlay(entry: Entry) -> str:
+    return f"{_SECTION}:\n{_block(entry, '  ')}"
+
+
+def inserted(entry: Entry, overlay: Input) -> bytes:
+    """The overlay with the entry added, in place of a `null` that removes the same name."""
+    written = overlay.text()
+    text = written.replace("\r\n", "\n")
+    text = _insert(entry, overlay.name, text + "\n" * (not text.endswith("\n") and text != ""))
+    bom = codecs.BOM_UTF8 * overlay.data.startswith(codecs.BOM_UTF8)
+    return bom + (text.replace("\n", "\r\n") if "\r\n" in written else text).encode()
+
+
+def _insert(entry: Entry, name: str, text: str) -> str:
+    root = parse_yaml(Input(name, text.encode()))
+    if root is None:
+        return text + as_overlay(entry)
+    lines = text.split("\n")
+
+    def offset(node: Node) -> int:
+        return sum(len(line) + 1 for line in lines[: node.place.line - 1]) + node.place.column - 1
+
+    def after_brace(mapping: Node, pair: str) -> str:
+        at = text.index("{", offset(mapping)) + 1
+        return text[:at] + pair + ", " * bool(mapping.pairs) + text[at:]
+
+    pair = f"{entry.target}: {_flow(entry.values)}"
+    sections = {key.text: (key, value) for key, value in root.pairs or []}
+    if _SECTION not in sections:
+        if root.flow:
+            return after_brace(root, f"{_SECTION}: {{{pair}}}")
+        body, end = re.split(r"(?m)(?=^\.\.\.\s|\Z)", text, maxsplit=1)
+        return body + textwrap.indent(as_overlay(entry), " " * (root.place.column - 1)) + end
+
+    heading, section = sections[_SECTION]
+    for key, value in section.pairs or []:
+        if Target.match(key.text or "") != entry.target:
+            continue
+        if not value.is_null:
+            raise ArchgenError(f"{entry.target} is here already; remove it first", key.place)
+        before, after = text[: offset(key)], text[offset(value) + len(value.text or "") :]
+        if section.flow:
+            return before + pair + after
+        heading_line, _, rest = _block(entry, " " * (key.place.column - 1)).lstrip().partition("\n")
+        return before + heading_line + after.replace("\n", "\n" + rest, 1)
+    if section.flow:
+        return after_brace(section, pair)
+    column = section.pairs[0][0].place.column if section.pairs else heading.place.column + 2
+    lines.insert(heading.place.line, _block(entry, " " * (column - 1)).rstrip("\n"))
+    return "\n".join(lines)
