@@ -1,0 +1,117 @@
+"""Runs the rules over files, and applies the silencing comments."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import unknown
+from ..model import Database
+from . import comparisons, equalities, instructions, launch_bounds, limits
+from .reach import Flow
+from .source import Source
+from .targets import TargetSet
+from .unit import Hit, Unit
+
+MAX_SOURCE_BYTES = 16 << 20
+
+
+class Rule(NamedTuple):
+    summary: str
+    clue: str  # a file without this text cannot break the rule
+    check: Callable[[Unit], Iterator[Hit]]
+
+
+_ARCH = "__CUDA_ARCH"
+RULES = {
+    "impossible-arch": Rule(
+        "A comparison with a value that no GPU has had", _ARCH, comparisons.check
+    ),
+    "unsupported-instruction": Rule(
+        "Inline PTX on a target that lacks it", "asm", instructions.check
+    ),
+    "launch-bounds": Rule(
+        "Launch bounds that ptxas ignores", "__launch_bounds__", launch_bounds.check
+    ),
+    "wrong-limit": Rule("A ladder with a wrong per-SM limit", _ARCH, limits.check),
+    "missing-arch": Rule("An equality ladder that omits a known GPU", _ARCH, equalities.check),
+}
+
+_SILENCER = re.compile(r"archgen:\s*ignore(-file)?(?![\w-])\s*(?:[\[(=]([\w\s,-]*))?")
+
+
+class Finding(NamedTuple):
+    file: str
+    line: int
+    rule: str
+    targets: tuple[str, ...]
+    message: str
+    mend: str
+
+
+class Auditor:
+    def __init__(
+        self,
+        database: Database,
+        wanted: Collection[str] | None,
+        rules: Sequence[str],
+        warn: Callable[[str], None],
+    ) -> None:
+        """`wanted` names the targets to report; None is all of them."""
+        self.database, self.rules, self.warn = database, rules, warn
+        self.targets = TargetSet(database)
+        self.wanted = self.targets.where(lambda info: wanted is None or info.name in wanted)
+
+    def file(self, path: Path) -> list[Finding]:
+        name = path.as_posix()
+        try:
+            if not path.is_file():
+                problem = "not a regular file, or a link that is broken or loops"
+            elif path.stat().st_size > MAX_SOURCE_BYTES:
+                problem = f"larger than {MAX_SOURCE_BYTES >> 20} MiB"
+            elif "\0" in (text := path.read_text("utf-8-sig", errors="replace")):
+                problem = "binary, or UTF-16"
+            else:
+                return self.text(name, text)
+        except OSError as error:
+            problem = str(error.strerror)
+        self.warn(f"{name}: skipped: {problem}")
+        return []
+
+    def text(self, name: str, text: str) -> list[Finding]:
+        # A continued line may split a clue.
+        joined = text.replace("\\\n", "")
+        rules = [rule for rule in self.rules if RULES[rule].clue in joined]
+        if not rules:
+            return []
+        source = Source(text)
+        unit = Unit(self.database, self.targets, source, Flow(source, self.targets, self.wanted))
+        for offset, problem in unit.flow.problems:
+            self.warn(f"{name}:{source.line(offset)}: {problem}; findings in this file may be off")
+        findings = {
+            Finding(name, source.line(hit.offset), rule, hit.targets, hit.problem, hit.mend)
+            for rule in rules
+            for hit in RULES[rule].check(unit)
+        }
+        silenced = self._silenced(name, source) if findings and "archgen:" in text else set()
+        return sorted(
+            each
+            for each in findings
+            if silenced.isdisjoint({(0, each.rule), (each.line, each.rule)})
+        )
+
+    def _silenced(self, name: str, source: Source) -> set[tuple[int, str]]:
+        """Pairs of a line and a rule; line 0 is the whole file."""
+        silenced: set[tuple[int, str]] = set()
+        for comment in source.comments():
+            if not (found := _SILENCER.search(comment[0])):
+                continue
+            first, last = source.line(comment.start()), source.line(comment.end())
+            rules = (found[2] or "").replace(",", " ").split() or list(RULES)
+            for rule in (rule for rule in rules if rule not in RULES):
+                self.warn(f"{name}:{first}: {unknown('rule', rule, RULES)}")
+            line_start = source.text.rfind("\n", 0, comment.start()) + 1
+            stands_alone = not source.code[line_start : comment.start()].strip()
+            lines = [0] if found[1] else range(first, last + 1 + stands_alone)
+            silenced.update((line, rule) for line in lines for rule in rules)
+        return silenced
