@@ -218,6 +218,8 @@ ARCHGEN_HOST_DEVICE constexpr int best_block_size(const Arch& gpu, const Kernel&
       best = threads;
       best_resident = resident;
     }
+    // No smaller block can beat a full SM, or one that already holds all the blocks it can.
+    if (resident == most_warps * 32 || resident == threads * most_blocks) break;
   }
   return best;
 }

@@ -100,48 +100,69 @@ inline int device_attribute(cudaDeviceAttr attribute, int device) {
 // query(device), remembered for each device. No thread waits for another, a failure is not
 // remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
 template <class T, T (*query)(int)>
-inline T for_current_device() {
-  enum : int { kEmpty, kFilling, kReady };
-  constexpr int kSlots = 64;
-  static std::atomic<int> states[kSlots];
-  static T values[kSlots];
-
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  const bool has_slot = device >= 0 && device < kSlots;
-  if (has_slot && states[device].load(std::memory_order_acquire) == kReady) return values[device];
-
-  const T value = query(device);
-  int expected = kEmpty;
-  if (has_slot && states[device].compare_exchange_strong(expected, kFilling)) {
-    values[device] = value;
-    states[device].store(kReady, std::memory_order_release);
+class PerDevice {
+ public:
+  static const T& current() {
+    int device = 0;
+    check_cuda(cudaGetDevice(&device), "cudaGetDevice");
+    Slot* slot = slot_of(device);
+    return slot && slot->state.load(std::memory_order_acquire) == kReady ? slot->value : ask(device);
   }
-  return value;
-}
 
+ private:
+  enum : int { kEmpty, kFilling, kReady };
+  struct Slot {
+    std::atomic<int> state;
+    T value;
+  };
+
+  static Slot* slot_of(int device) {
+    constexpr unsigned kSlots = 64;
+    static Slot slots[kSlots];
+    return static_cast<unsigned>(device) < kSlots ? &slots[device] : nullptr;
+  }
+
+#ifdef __GNUC__
+  [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
+#endif
+  static const T& ask(int device) {
+    static thread_local T answer;
+    answer = query(device);
+    Slot* slot = slot_of(device);
+    int expected = kEmpty;
+    if (slot && slot->state.compare_exchange_strong(expected, kFilling)) {
+      slot->value = answer;
+      slot->state.store(kReady, std::memory_order_release);
+    }
+    return answer;
+  }
+};
+
+// Resident blocks by warps per block, less one. A table, since a division costs as much as the rest.
 struct BlockLimits {
-  int max_warps;
-  int max_blocks;
+  int by_warps[32];
 };
 
 inline BlockLimits query_block_limits(int device) {
-  return {device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device) / 32,
-          device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor, device)};
+  const int max_warps = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device) / 32;
+  const int max_blocks = device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor, device);
+  BlockLimits limits{};
+  for (int warps = 1; warps <= 32; ++warps) {
+    limits.by_warps[warps - 1] = VLLM_DETAIL_MIN(max_warps / warps, max_blocks);
+  }
+  return limits;
 }
 
-inline BlockLimits block_limits() { return for_current_device<BlockLimits, query_block_limits>(); }
+using CachedBlockLimits = PerDevice<BlockLimits, query_block_limits>;
 
 }  // namespace vllm_launch_bounds_detail
 
-// VLLM_BLOCKS_PER_SM for the current device; 1 for a size of 0 or less. Throws
+// VLLM_BLOCKS_PER_SM for the current device; 1 for a size that cannot launch. Throws
 // std::runtime_error on a CUDA error. Static, since each unit may set its own cap.
 static inline int vllm_runtime_blocks_per_sm(int threads) {
-  if (threads <= 0) return 1;
-  const auto sm = vllm_launch_bounds_detail::block_limits();
-  const int fitting = sm.max_warps / ((threads - 1) / 32 + 1);
-  const int cap = static_cast<int>(VLLM_LAUNCH_BLOCKS_CAP);
-  return VLLM_DETAIL_CLAMP(fitting, VLLM_DETAIL_MIN(sm.max_blocks, cap));
+  if (threads <= 0 || threads > 1024) return 1;
+  const int blocks = vllm_launch_bounds_detail::CachedBlockLimits::current().by_warps[(threads - 1) / 32];
+  return VLLM_DETAIL_CLAMP(blocks, static_cast<int>(VLLM_LAUNCH_BLOCKS_CAP));
 }
 
 #endif  // VLLM_GENERATED_LAUNCH_BOUNDS_UTILS_H

@@ -30,25 +30,43 @@ inline void check_cuda(cudaError_t status, const char* call) {
 // query(device), remembered for each device. No thread waits for another, a failure is not
 // remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
 template <class T, T (*query)(int)>
-inline T for_current_device() {
-  enum : int { kEmpty, kFilling, kReady };
-  constexpr int kSlots = 64;
-  static std::atomic<int> states[kSlots];
-  static T values[kSlots];
-
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  const bool has_slot = device >= 0 && device < kSlots;
-  if (has_slot && states[device].load(std::memory_order_acquire) == kReady) return values[device];
-
-  const T value = query(device);
-  int expected = kEmpty;
-  if (has_slot && states[device].compare_exchange_strong(expected, kFilling)) {
-    values[device] = value;
-    states[device].store(kReady, std::memory_order_release);
+class PerDevice {
+ public:
+  static const T& current() {
+    int device = 0;
+    check_cuda(cudaGetDevice(&device), "cudaGetDevice");
+    Slot* slot = slot_of(device);
+    return slot && slot->state.load(std::memory_order_acquire) == kReady ? slot->value : ask(device);
   }
-  return value;
-}
+
+ private:
+  enum : int { kEmpty, kFilling, kReady };
+  struct Slot {
+    std::atomic<int> state;
+    T value;
+  };
+
+  static Slot* slot_of(int device) {
+    constexpr unsigned kSlots = 64;
+    static Slot slots[kSlots];
+    return static_cast<unsigned>(device) < kSlots ? &slots[device] : nullptr;
+  }
+
+#ifdef __GNUC__
+  [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
+#endif
+  static const T& ask(int device) {
+    static thread_local T answer;
+    answer = query(device);
+    Slot* slot = slot_of(device);
+    int expected = kEmpty;
+    if (slot && slot->state.compare_exchange_strong(expected, kFilling)) {
+      slot->value = answer;
+      slot->state.store(kReady, std::memory_order_release);
+    }
+    return answer;
+  }
+};
 
 // One architecture's limits. Sizes are in bytes.
 struct Arch {
@@ -274,7 +292,9 @@ inline cudaDeviceProp query_properties(int device) {
   return props;
 }
 
-inline cudaDeviceProp properties() { return for_current_device<cudaDeviceProp, query_properties>(); }
+inline const cudaDeviceProp& properties() {
+  return PerDevice<cudaDeviceProp, query_properties>::current();
+}
 
 template <class Function>
 cudaFuncAttributes attributes(Function* kernel) {
@@ -332,7 +352,7 @@ inline std::size_t max_active_blocks_per_multiprocessor(
 
 template <class Function>
 std::size_t max_active_blocks(Function* kernel, std::size_t block_size, std::size_t dynamic_smem) {
-  const cudaDeviceProp props = detail::properties();
+  const cudaDeviceProp& props = detail::properties();
   const cudaFuncAttributes attrs = detail::attributes(kernel);
   return num_multiprocessors(props) *
          max_active_blocks_per_multiprocessor(props, attrs, block_size, dynamic_smem);
