@@ -58,7 +58,7 @@ def read_templates(directory: Path) -> dict[str, Input]:
             found[path.relative_to(directory).as_posix()] = read_input(path)
             if len(found) > MAX_TEMPLATE_FILES:
                 raise ArchgenError(
-                    f"more than {MAX_TEMPLATE_FILES} files; give templates a directory of their own",
+                    f"more than {MAX_TEMPLATE_FILES} files; keep only templates in it",
                     Place(display(directory)),
                 )
     return found

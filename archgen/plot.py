@@ -1,9 +1,11 @@
 """Draws occupancy against block size, registers and shared memory."""
 
 import io
+from collections.abc import Mapping
+from typing import Any
 
 from .errors import ArchgenError, quoted
-from .occupancy import Calculator
+from .occupancy import Calculator, Occupancy
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _SHARED_MEMORY_STEPS = 1000
@@ -31,7 +33,7 @@ def draw(calculator: Calculator, threads: int, shared: int, suffix: str) -> byte
         size / 1024: calculator.at(threads, size)
         for size in range(0, most_shared + 1, most_shared // _SHARED_MEMORY_STEPS + 1)
     }
-    panels = (
+    panels: tuple[tuple[str, float, Mapping[Any, Occupancy]], ...] = (
         ("threads per block", threads, by_threads),
         ("registers per thread", registers, by_registers),
         ("dynamic shared memory (KiB)", shared / 1024, by_shared),

@@ -17,6 +17,7 @@ MAX_DEPTH = 20
 MAX_NODES = 200_000
 MAX_CHARACTERS = 4 << 20
 
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "map", "seq")}
 
@@ -54,6 +55,9 @@ def parse_yaml(source: Input) -> Node | None:
 def _syntax_error(source: Input, error: yaml.MarkedYAMLError) -> ArchgenError:
     mark, opening = error.problem_mark, error.context_mark
     line, column = (mark.line, mark.column) if mark else (0, 0)
+    place = Place(source.name, line + 1, column + 1)
+    if "nesting depth" in str(error.problem):  # the scanner reads ahead, and has a limit too
+        return ArchgenError(_TOO_DEEP, place)
     message = f"not valid YAML: {error.problem}"
     if opening and opening.line != line:
         message += f" ({error.context} from line {opening.line + 1})"
@@ -61,7 +65,7 @@ def _syntax_error(source: Input, error: yaml.MarkedYAMLError) -> ArchgenError:
         message += "; indent with spaces, not tabs"
     else:
         message += "; check the indentation, brackets and quotes"
-    return ArchgenError(message, Place(source.name, line + 1, column + 1))
+    return ArchgenError(message, place)
 
 
 class _Builder:
@@ -89,7 +93,7 @@ class _Builder:
     def node(self, event: Any, depth: int) -> Node:
         place = Place(self.name, event.start_mark.line + 1, event.start_mark.column + 1)
         if depth > MAX_DEPTH:
-            raise ArchgenError(f"nested more than {MAX_DEPTH} levels deep; flatten it", place)
+            raise ArchgenError(_TOO_DEEP, place)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise ArchgenError(f"the alias *{event.anchor} needs an anchor before it", place)
@@ -104,11 +108,11 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             node = Node(place, text=event.value, plain=not event.style and not event.tag)
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = Node(place, items=list(self.children(depth)), flow=event.flow_style)
+            node = Node(place, items=list(self.children(depth)), flow=bool(event.flow_style))
         else:
             children = self.children(depth)
             pairs = _with_merges(list(zip(children, children, strict=True)))
-            node = Node(place, pairs=pairs, flow=event.flow_style)
+            node = Node(place, pairs=pairs, flow=bool(event.flow_style))
         if event.anchor:
             self.anchors[event.anchor] = (node, self.nodes - nodes, self.characters - characters)
         return node

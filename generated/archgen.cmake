@@ -600,6 +600,7 @@ function(_archgen_apply target)
       "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
   endif()
   set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES OFF)
+  string(REPLACE "," "$<COMMA>" flags "${flags}")
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<DEVICE_LINK:${flags}>")
 endfunction()
 

@@ -228,7 +228,7 @@ ARCHGEN_HOST_DEVICE constexpr int best_block_size(const Arch& gpu, const Kernel&
 // is invalid or that many blocks cannot be resident.
 ARCHGEN_HOST_DEVICE constexpr int max_dynamic_shared(const Arch& gpu, const Kernel& kernel,
                                                      int threads, int blocks) {
-  if (blocks < 1 || !detail::is_valid(gpu, kernel)) return -1;
+  if (blocks < 1 || active_blocks_per_sm(gpu, kernel, threads) == 0) return -1;
   int most = -1;
   // A larger block can move the SM to a larger carve-out, so each is tried. A 0 is the full size.
   for (int kib : gpu.carveouts_kib) {

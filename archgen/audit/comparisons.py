@@ -84,7 +84,7 @@ def _is_impossible(database: Database, value: int, *, is_equality: bool) -> bool
         return not (is_in_range and value > max(real) and value % 10 == 0)
     if is_in_range:
         return value % 10 != 0 and value in database.architectures
-    is_sentinel = value == 1 or set(str(value)) == {"9"} and value > max(real)
+    is_sentinel = value == 1 or (set(str(value)) == {"9"} and value > max(real))
     return not is_sentinel
 
 

@@ -8,7 +8,7 @@ from operator import or_
 from ..banner import generated_name
 from .comparisons import arch_names
 from .expression import tokenize
-from .limits import ladders, wrong_targets
+from .limits import ladder_settings
 from .reach import Chain
 from .unit import Hit, Unit
 
@@ -20,26 +20,24 @@ def check(unit: Unit) -> Iterator[Hit]:
         return  # its defaults are what the YAML asks for
     names = frozenset(arch_names(unit))
     chains = [chain for chain in unit.flow.chains if _is_equality_ladder(chain, names)]
-    # For a limit we know whether the default is right, and it is no fault where it is.
-    limits = sorted(
-        (setting.offset, wrong_targets(unit, ladder.limit, setting))
-        for ladder in (ladders(unit) if chains else ())
-        for setting in ladder.settings
-    )
+    settings = ladder_settings(unit) if chains else []
     for chain in chains:
         default = chain.branches[-1]
         fallen = default.reach.sure & unit.flow.reported
-        inside = limits[
-            bisect_left(limits, (default.directive.start,)) : bisect_left(limits, (chain.end,))
-        ]
-        if inside:
-            fallen &= reduce(or_, (wrong for _, wrong in inside))
+        # For a limit we know whether the default is right, and it is no fault where it is.
+        index = bisect_left(settings, default.directive.start, key=lambda each: each.end)
+        wrong = []
+        while index < len(settings) and settings[index].start < chain.end:
+            wrong.append(settings[index].wrong_on(unit))
+            index += 1
+        if wrong:
+            fallen &= reduce(or_, wrong)
         if fallen:
             yield Hit(
                 default.directive.start,
                 unit.targets.architectures(fallen),
                 "this ladder of equalities lets known architectures fall to its default",
-                'name them, or set the value under "macros" in an overlay and use the generated macro',
+                'name them, or set the value in YAML under "macros" and use that macro',
             )
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ..errors import ArchgenError, Place
 
-SUFFIXES = (".cu", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".tpp", ".ipp")
-SUFFIXES += (".c", ".cc", ".cpp", ".cxx")
+SUFFIXES = ".cu .cuh .h .hh .hpp .hxx .inl .inc .tpp .ipp .c .cc .cpp .cxx"
 
 
 def find_sources(
@@ -35,7 +34,7 @@ def find_sources(
                 if child != ".git" and is_new(Path(parent, child))
             ]
             for path in (Path(parent, name) for name in sorted(names)):
-                if path.suffix.lower() in SUFFIXES:
+                if path.suffix.lower() in SUFFIXES.split():
                     yield from filter(is_new, [path])
                 elif path.is_symlink() and not path.exists():
                     warn(f"{path}: skipped: the link is broken, or loops")
@@ -48,7 +47,7 @@ def find_sources(
             found += walk(path) if path.is_dir() else [path]
     if not found and not excluded:
         named = ", ".join(map(str, paths))
-        raise ArchgenError(f"{named}: no source files there; looked for {' '.join(SUFFIXES)}")
+        raise ArchgenError(f"{named}: no source files there; looked for {SUFFIXES}")
     return found
 
 

@@ -33,7 +33,8 @@ def check(unit: Unit) -> Iterator[Hit]:
     uses = {
         found.start(): unsupported
         for found in statements
-        if unit.flow.certain(found.start()) and (unsupported := list(_unsupported(unit, found.end())))
+        if unit.flow.certain(found.start())
+        and (unsupported := list(_unsupported(unit, found.end())))
     }
     groups: dict[object, tuple[list[_Use], list[int]]] = {}
     for offset, scope in scopes_at(unit, uses).items() if uses else ():
@@ -77,7 +78,7 @@ def _hit(targets: TargetSet, uses: list[_Use], offsets: list[int]) -> Hit:
 def _unsupported(unit: Unit, start: int) -> Iterator[_Use]:
     for offset, template in _templates(unit, start):
         sure = unit.flow.certain(offset)
-        is_guarded = unit.flow.at(offset).maybe != unit.targets.everything
+        is_guarded = unit.flow.at(offset).sure != unit.targets.everything
         for opcode in dict.fromkeys(_OPCODE.findall(template)):
             for feature, lacking in _needs(unit.targets, opcode):
                 if sure & lacking:

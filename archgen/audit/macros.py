@@ -124,7 +124,7 @@ class _Expansion:
             if not token.isidentifier():
                 self.output.append(token)
             elif token == "defined":
-                operand = _take_arguments(pending) or pending[-1:] and [pending.pop()]
+                operand = _take_arguments(pending) or (pending[-1:] and [pending.pop()])
                 meaning = self.meaning(operand[0]) if len(operand) == 1 else State.UNKNOWN
                 is_defined = str(int(meaning is not State.UNDEFINED))
                 self.output.append(UNKNOWN if meaning is State.UNKNOWN else is_defined)

@@ -10,7 +10,9 @@ from .unit import Unit
 _BRACE = re.compile(r"[{}]")
 _NAMESPACE = re.compile(r'\b(?:namespace\b[\w\s:]*|extern\s*"\s*"\s*)$')
 _MAY_BE_DROPPED = re.compile(r"\b(?:template|constexpr)\b|(?<!no)(?i:inline)")
-_COMPILE_TIME_IF = re.compile(r"if\b\s*(?:constexpr\b|\(.*(?:__CUDA_ARCH|_ARCH\b|_HAS_))", re.DOTALL)
+_COMPILE_TIME_IF = re.compile(
+    r"if\b\s*(?:constexpr\b|\(.*(?:__CUDA_ARCH|_ARCH\b|_HAS_))", re.DOTALL
+)
 _MAX_HEADING = 8000  # characters before a brace that say what it opens
 
 

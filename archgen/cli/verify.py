@@ -25,9 +25,7 @@ def run(args: Namespace) -> int:
             if result.state == "mismatch":
                 print(f"  MISMATCH {result.target}.{result.fact}: {result.detail}")
         _print_unchecked([result for result in results if result.state == "unchecked"])
-        print(
-            f"  {counts['passed']} agree, {counts['mismatch']} wrong, {counts['unchecked']} not checked"
-        )
+        print("  {passed} agree, {mismatch} wrong, {unchecked} not checked".format_map(counts))
     unseen = ", ".join(name for name in INHERITED_LIMITS if name != "max_shared_memory_per_block")
     print(textwrap.fill(f"Never checked, since no ptxas shows them: {unseen}, tma.", _WIDTH))
     return 1 if mismatches else 0

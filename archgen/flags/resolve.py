@@ -62,7 +62,7 @@ def resolve(
                 f"no target of CUDA {cuda} that runs there {' and '.join(demands)}"
             )
         notes += [
-            f"{row.gpu.target} relies on the {row.code} cubin; NVIDIA does not promise that for Tegra"
+            f"{row.gpu.target} relies on the {row.code} cubin, which is disputed for Tegra"
             for row in coverage(database, codes)
             if row.disputed and row.gpu.number in asked_for
         ]

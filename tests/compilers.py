@@ -1,0 +1,118 @@
+"""Finds and runs the real compilers that witness the tests."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+import pytest
+from facts import ROOT
+
+TOOLS = ROOT / ".tools"
+CUDA = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")
+SCRIPTS = Path(sys.executable).parent
+STRICT = ["-Wall", "-Wextra", "-Wundef", "-Werror"]
+CUDA_HEADERS = ["-isystem", CUDA / "include", "-isystem", CUDA / "include" / "cccl"]
+
+
+def needed(path, what):
+    if path and Path(path).exists():
+        return path
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing")
+    return pytest.skip(f"{what} is missing; see docs/development.md")
+
+
+def nvcc(version="13.5"):
+    home = CUDA if version == "13.5" else TOOLS / f"cuda-{version}"
+    return needed(home / "bin" / "nvcc", f"nvcc {version}")
+
+
+def ptxas(version="13.5"):
+    directory = CUDA / "bin" if version == "13.5" else TOOLS / f"ptxas-{version}"
+    return needed(directory / "ptxas", f"ptxas {version}")
+
+
+def clang():
+    return needed(shutil.which("clang-22"), "clang-22")
+
+
+def tool(name):
+    return needed(TOOLS / name, name)
+
+
+def attempt(*command, **options):
+    """The finished process, with stderr folded into stdout."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+    return subprocess.run(list(map(str, command)), check=False, **options)
+
+
+def run(*command, **options):
+    result = attempt(*command, **options)
+    assert result.returncode == 0, f"{' '.join(map(str, command))}\n{result.stdout[-6000:]}"
+    return result.stdout
+
+
+def gencode(target, kind="sm"):
+    bare = target.removeprefix("sm_")
+    return f"-gencode=arch=compute_{bare},code={kind}_{bare}"
+
+
+def defines(macros):
+    return [f"-D{name}={value}" for name, value in macros.items()]
+
+
+def host_program(directory, source, *flags):
+    """Builds C++ text, or a file, with g++."""
+    if isinstance(source, str):
+        (directory / "program.cpp").write_text(source)
+        source = directory / "program.cpp"
+    run(
+        "g++",
+        "-std=c++14",
+        "-O1",
+        *STRICT,
+        "-x",
+        "c++",
+        source,
+        *flags,
+        "-o",
+        directory / "program",
+    )
+    return directory / "program"
+
+
+def images(binary):
+    """What cuobjdump finds in a fat binary, as S86 for a cubin and P86 for PTX."""
+    cuobjdump = needed(CUDA / "bin" / "cuobjdump", "cuobjdump")
+    found = set()
+    kind = None
+    for line in run(cuobjdump, "--all-fatbin", "--dump-resource-usage", binary).splitlines():
+        if line.startswith("Fatbin"):
+            kind = "S" if "elf" in line else "P"
+        elif line.startswith("arch = sm_"):
+            found.add(kind + line.removeprefix("arch = sm_"))
+    return found
+
+
+@cache
+def _nvrtc():
+    ctypes.CDLL(str(needed(CUDA / "lib" / "libnvrtc-builtins.so.13.5", "NVRTC")))
+    return ctypes.CDLL(str(CUDA / "lib" / "libnvrtc.so.13"))
+
+
+def nvrtc(source, *options):
+    """Compiles, and returns the status and the log."""
+    library, program, size = _nvrtc(), ctypes.c_void_p(), ctypes.c_size_t()
+    library.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"unit.cu", 0, None, None)
+    encoded = (ctypes.c_char_p * len(options))(*(str(each).encode() for each in options))
+    status = library.nvrtcCompileProgram(program, len(options), encoded)
+    library.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+    log = ctypes.create_string_buffer(size.value)
+    library.nvrtcGetProgramLog(program, log)
+    library.nvrtcDestroyProgram(ctypes.byref(program))
+    return status, log.value.decode()

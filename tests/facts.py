@@ -1,0 +1,72 @@
+"""The literal tables in tests/data. Nothing here reads archgen's own YAML."""
+
+import csv
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+GENERATED = ROOT / "generated"
+PRESETS = GENERATED / "presets"
+DATA = ROOT / "tests" / "data"
+CUDA_SOURCES = ROOT / "tests" / "cuda"
+
+SM_130 = """\
+macros: {TILE_M: 64}
+architectures:
+  sm_130:
+    name: Example
+    like: sm_120
+    family: sm_130
+    cuda: {since: "14.0"}
+    max_threads_per_sm: 1280
+    max_blocks_per_sm: 20
+    variants:
+      f: {features: [setmaxnreg]}
+      a: {features: [tcgen05]}
+    macros: {TILE_M: 192}
+  sm_90:
+    macros: {TILE_M: 128}
+  sm_50: null
+"""
+
+
+def table(name):
+    with (DATA / f"{name}.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def version(text):
+    return (0, 0) if text.startswith("<=") else tuple(map(int, text.split(".")))
+
+
+ARCHITECTURES = {row["arch"]: row for row in table("architectures")}
+TARGETS = {row["target"]: row for row in table("targets")}
+FEATURES = {row["feature"]: row for row in table("features")}
+
+
+def number(target):
+    return int(target.removeprefix("sm_").rstrip("af"))
+
+
+def limit(target, name):
+    return int(ARCHITECTURES[f"sm_{number(target)}"][name])
+
+
+def targets_of(cuda):
+    return [
+        name
+        for name, row in TARGETS.items()
+        if version(row["first_toolkit"]) <= version(cuda) <= version(row["last_toolkit"] or cuda)
+    ]
+
+
+def features_of(target):
+    bare = target.removeprefix("sm_")
+    return {name for name, row in FEATURES.items() if bare in row["targets"].split()}
+
+
+def macros_of(target, compiler="nvcc"):
+    return dict(pair.split("=") for pair in TARGETS[target][f"{compiler}_macros"].split())
+
+
+def toolkit_macros(cuda):
+    return dict(zip(("__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"), version(cuda), strict=True))

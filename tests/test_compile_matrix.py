@@ -1,0 +1,193 @@
+"""Every header and preset, under every compiler, with warnings as errors."""
+
+from typing import NamedTuple
+
+import pytest
+from compilers import CUDA, CUDA_HEADERS, STRICT, TOOLS, clang, gencode, nvcc, nvrtc, run, tool
+from facts import (
+    CUDA_SOURCES,
+    GENERATED,
+    PRESETS,
+    SM_130,
+    TARGETS,
+    features_of,
+    limit,
+    targets_of,
+)
+
+
+class Header(NamedTuple):
+    path: str
+    use: str
+    standard: int
+    needs_runtime: bool = False
+
+
+HEADERS = [
+    Header("arch.h", "ARCH", 11),
+    Header("launch_bounds.h", "LAUNCH_BOUNDS", 11),
+    Header("macros.h", "MACROS", 11),
+    Header("tma_constants.h", "TMA_CONSTANTS", 11),
+    Header("tma.h", "TMA", 14),
+    Header("occupancy.h", "OCCUPANCY", 14),
+    Header("device.h", "DEVICE", 14, needs_runtime=True),
+    Header("presets/vllm/launch_bounds_utils.h", "VLLM", 11, needs_runtime=True),
+    Header("presets/trtllm/trtllm/gen/CommonUtils.h", "TRTLLM", 11),
+    Header("presets/thrust/thrust/experimental/arch.h", "THRUST", 14, needs_runtime=True),
+    Header("presets/comfy/utils.cuh", "COMFY", 17, needs_runtime=True),
+]
+CUTLASS = {
+    preset: [
+        Header(f"presets/{preset}/cutlass/detail/helper_macros.hpp", "CUTLASS", 17),
+        Header(f"presets/{preset}/cutlass/arch/config.h", "CUTLASS", 17),
+    ]
+    for preset in ("cutlass", "cutlass-4.9")
+}
+EACH_HEADER = pytest.mark.parametrize(
+    "header", HEADERS + CUTLASS["cutlass"] + CUTLASS["cutlass-4.9"], ids=lambda header: header.path
+)
+EACH_CUTLASS = pytest.mark.parametrize("preset", CUTLASS)
+STUBBED = """algorithm atomic cassert cmath cstddef cstring mutex stdexcept string type_traits
+    utility stdlib.h string.h cutlass/platform/platform.h"""
+NVCC_STRICT = ["-Werror=all-warnings", f"-Xcompiler={','.join(STRICT)}"]
+
+
+def unit(headers, name="first"):
+    """Includes each header twice, and uses it."""
+    lines = [f'#include "{each.path}"\n' * 2 + f"#define USE_{each.use}\n" for each in headers]
+    return "".join(lines) + f'#define UNIT {name}\n#include "uses.h"\n'
+
+
+def includes(headers, generated=GENERATED):
+    flags = [f"-I{generated}", f"-I{CUDA_SOURCES}"]
+    for preset in (name for name in CUTLASS if CUTLASS[name][1] in headers):
+        flags += [f"-I{PRESETS / preset}", "-isystem", tool(preset) / "include"]
+    return flags
+
+
+def expectations(target):
+    return [
+        f"-DEXPECTED_THREADS={limit(target, 'max_threads_per_sm')}",
+        f"-DEXPECTED_SETMAXNREG={int('setmaxnreg' in features_of(target))}",
+        f"-DEXPECTED_A={int(target.endswith('a'))}",
+    ]
+
+
+def strict_nvcc(version):
+    home = CUDA if version == "13.5" else TOOLS / "cuda-12.9/targets/x86_64-linux"
+    return [
+        nvcc(version),
+        *NVCC_STRICT,
+        "-isystem",
+        home / "include",
+        "-Wno-deprecated-gpu-targets",
+    ]
+
+
+def cuda_clang(write, project):
+    """clang wants a toolkit's layout, and one cuRAND header that it does not use."""
+    write("stubs/curand_mtgp32_kernel.h", "")
+    layout = [f"--cuda-path={CUDA}", "-isystem", project / "stubs", "-Wno-unknown-cuda-version"]
+    return [clang(), "-x", "cuda", "--cuda-feature=+ptx90", *layout, *CUDA_HEADERS, *STRICT]
+
+
+@EACH_CUTLASS
+@pytest.mark.parametrize(
+    ("version", "target"),
+    [(version, target) for version in ("13.5", "12.9") for target in targets_of(version)],
+)
+def test_nvcc_on_every_target(write, preset, version, target):
+    headers = CUTLASS[preset] + (HEADERS if preset == "cutlass" else [])
+    flags = [gencode(target), "-std=c++17", *includes(headers), *expectations(target)]
+    assert run(*strict_nvcc(version), "-cubin", *flags, write("unit.cu", unit(headers))) == ""
+
+
+@EACH_HEADER
+def test_each_header_alone_under_nvcc(write, header):
+    flags = [gencode("sm_90a"), f"-std=c++{header.standard}", *includes([header])]
+    assert run(*strict_nvcc("13.5"), "-c", *flags, write("unit.cu", unit([header]))) == ""
+
+
+@EACH_HEADER
+def test_each_header_alone_under_gcc(write, header):
+    runtime = CUDA_HEADERS if header.needs_runtime or header.use == "CUTLASS" else []
+    flags = [f"-std=c++{header.standard}", "-pedantic", "-Wshadow", *STRICT, *includes([header])]
+    assert run("g++", "-c", *flags, *runtime, write("unit.cpp", unit([header]))) == ""
+
+
+@pytest.mark.parametrize("header", [each for each in HEADERS if not each.needs_runtime], ids=str)
+def test_the_light_headers_need_no_other_header(write, header):
+    source = write("unit.cpp", f'#include "{header.path}"')
+    assert run("g++", "-c", "-nostdinc", *STRICT, f"-I{GENERATED}", source) == ""
+
+
+@EACH_CUTLASS
+@pytest.mark.parametrize("version", ["13.5", "12.9"])
+def test_two_units_link_under_rdc(write, preset, version):
+    headers = HEADERS + CUTLASS[preset]
+    first = write("first.cu", unit(headers) + "int main() {}\n")
+    second = write("second.cu", unit(headers, "second"))
+    flags = ["-rdc=true", gencode("sm_90a"), "-std=c++17", *includes(headers)]
+    assert run(*strict_nvcc(version), *flags, first, second) == ""
+
+
+@pytest.mark.parametrize("preset", [None, *CUTLASS])
+@pytest.mark.parametrize("target", targets_of("13.5"))
+def test_nvrtc_on_every_target(preset, target):
+    headers = CUTLASS.get(preset) or [each for each in HEADERS if not each.needs_runtime]
+    paths = [str(flag) for flag in (*includes(headers), *CUDA_HEADERS) if flag != "-isystem"]
+    flags = [path if path.startswith("-I") else f"-I{path}" for path in paths]
+    options = [f"-arch=compute_{target[3:]}", "-std=c++17", *flags, *expectations(target)]
+    if preset:  # CUTLASS's own platform.h needs it
+        options.append("-default-device")
+    assert nvrtc(unit(headers), *options) == (0, "")
+
+
+@pytest.mark.parametrize("target", [x for x in targets_of("13.5") if TARGETS[x]["clang22_macros"]])
+def test_cuda_clang_on_every_target(write, project, target):
+    headers = HEADERS + CUTLASS["cutlass"]
+    flags = [f"--cuda-gpu-arch={target}", "-std=c++17", *includes(headers), *expectations(target)]
+    assert run(*cuda_clang(write, project), "-c", "-O1", *flags, write("u.cu", unit(headers))) == ""
+
+
+@EACH_HEADER
+def test_each_header_alone_under_cuda_clang(write, project, header):
+    flags = ["--cuda-gpu-arch=sm_90a", "-std=c++17", "-fsyntax-only", *includes([header])]
+    assert run(*cuda_clang(write, project), *flags, write("unit.cu", unit([header]))) == ""
+
+
+@EACH_HEADER
+def test_each_header_alone_under_clang_in_msvc_mode(write, header):
+    # There is no Windows library here, so stubs stand for it and for CUTLASS's platform.h.
+    for name in STUBBED.split():
+        write(f"stubs/{name}", '#include "msvc_library.h"')
+    stubs = ["-isystem", "stubs", *CUDA_HEADERS, "-DCUTLASS_USE_CUDA_STD_CMATH=0"]
+    flags = ["--target=x86_64-pc-windows-msvc", "-std=c++17", *includes([]), *stubs, *STRICT]
+    assert run(clang(), "-c", *flags, write("unit.cpp", unit([header]))) == ""
+
+
+def test_two_renderings_meet_in_one_unit(cli, write):
+    cli("render", "--out", "a", "--prefix", "A", "--namespace", "x::a")
+    cli(
+        "render",
+        "--out",
+        "b",
+        "--prefix",
+        "B",
+        "--namespace",
+        "x",
+        "--data",
+        write("o.yaml", SM_130),
+    )
+    source = "".join(
+        f'#include "{d}/{h.path}"\n' for d in "ab" for h in HEADERS if "/" not in h.path
+    )
+    source += """
+static_assert(!x::a::arch(130).known && x::a::arch(50).known && !x::arch(50).known, "");
+static_assert(x::active_blocks_per_sm(x::arch(130), {16}, 32) == 20, "");
+static_assert(x::best_block_size(x::arch(130), {16}) == 640, "");
+static_assert(!x::tensor_map_error(x::ragged_tensor_map(0, 0, 16, 8), 130), "");
+static_assert(x::a::tensor_map_error(x::a::ragged_tensor_map(0, 0, 16, 8), 130), "");
+__global__ void A_LAUNCH_BOUNDS(B_TILE_M) kernel() {}
+"""
+    assert run(*strict_nvcc("13.5"), "-c", gencode("sm_90"), write("unit.cu", source)) == ""

@@ -1,0 +1,186 @@
+"""archgen.toml, and the project's own templates."""
+
+import re
+
+import pytest
+from compilers import host_program, run
+from facts import GENERATED, SM_130
+
+CONFIG = """\
+data = ["gpus.yaml"]
+
+[[output]]
+dir = "include/acme"
+prefix = "ACME"
+namespace = "acme::gpu"
+
+[[output]]
+dir = "csrc"
+preset = "vllm"
+"""
+IN_PYPROJECT = "[project]\nname = 'x'\n[tool.archgen]\n" + CONFIG.replace("[[", "[[tool.archgen.")
+OUTPUT = '[[output]]\ndir = "out"\n'
+WITH_TEMPLATES = 'templates = ["t"]\n' + OUTPUT
+
+
+def names_in(directory):
+    return sorted(path.name for path in directory.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("archgen.toml", CONFIG),
+        ("archgen.toml", "\ufeff" + CONFIG.replace("\n", "\r\n")),
+        ("archgen.toml", CONFIG.replace('"include/acme"', r"'include\acme'")),
+        ("pyproject.toml", IN_PYPROJECT),
+    ],
+)
+def test_the_configuration_is_found_from_below(cli, write, project, monkeypatch, name, text):
+    write(name, text)
+    write("gpus.yaml", SM_130)
+    monkeypatch.chdir(write("deep/down/pyproject.toml", "not even [ TOML").parent)
+    cli("render")
+    cli("check")
+    assert "#  define ACME_TILE_M 192" in (project / "include/acme/arch.h").read_text()
+    assert "namespace gpu {" in (project / "include/acme/macros.h").read_text()
+    assert names_in(project / "csrc") == ["launch_bounds_utils.h"]
+    assert "Example" in cli("list").out
+
+
+def test_paths_are_relative_to_a_named_configuration(cli, write, project):
+    cli("render", "--config", write("elsewhere/gpu.toml", OUTPUT))
+    assert (project / "elsewhere/out/arch.h").exists()
+
+
+def test_chosen_files_bring_what_they_include(cli, write, project):
+    write("archgen.toml", OUTPUT + 'files = ["tma.h"]')
+    cli("render")
+    assert names_in(project / "out") == ["macros.h", "tma.h", "tma_constants.h"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("dat = []", 1, 'did you mean "data"'),
+        (OUTPUT + "# prefx\n" + OUTPUT + 'prefx = "A"', 6, 'did you mean "prefix"'),
+        (OUTPUT + 'dir = "b"', 3, "not valid TOML"),
+        (OUTPUT + 'prefix = "A', 3, "not valid TOML"),
+        ('[[output]]\ndir = "a\\gpu"', 2, "write paths with /"),
+        ('[[output]]\ndir = "a\\new"', 2, "write paths with /"),
+        (OUTPUT + '\n[[output]]\nprefix = "A"', 4, "needs dir"),
+        ('[output]\ndir = "a"', 1, "double brackets"),
+        ("output = [1]", 1, "expected a table"),
+        (OUTPUT + 'data = ["a"]', 3, "above the first"),
+        (OUTPUT + "prefix = 3", 3, "text in quotes"),
+        (OUTPUT + 'prefix = "A-B"', 3, "not a prefix"),
+        (OUTPUT + 'namespace = "a::class"', 3, "not a C++ namespace"),
+        (OUTPUT + 'unknown_arch = "warning"', 3, 'did you mean "warn"'),
+        (OUTPUT + 'preset = "vlm"', 3, 'did you mean "vllm"'),
+        (OUTPUT + 'preset = "thrust"\nprefix = "A"', 4, "no prefix to set"),
+        (OUTPUT + 'files = [\n"../arch.h",\n]', 3, "unknown file"),
+        (OUTPUT + "files = []", 3, "empty"),
+        ('data = ["gone.yaml"]', 1, "no file"),
+        ('\ntemplates = ["gone"]', 2, "no directory"),
+        (OUTPUT + '[[output]]\ndir = "x/../out"', 4, "two outputs claim"),
+        (OUTPUT + '[[output]]\ndir = "OUT"', 4, "two outputs claim"),
+        (OUTPUT + '[[output]]\ndir = "out/arch.h"', 2, "two outputs claim"),
+        ("data = " + "[" * 50_000, 1, "too deeply nested"),
+        ("format = 2", 1, "upgrade"),
+        ("", 1, "no [[output]]"),
+        (b"\n# caf\xe9", 2, "UTF-8"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_bad_configuration(cli, write, project, text, line, message):
+    write("archgen.toml", text)
+    error = cli("render", status=2).err
+    assert re.match(rf"archgen\.toml:{line}\b", error), error
+    assert message in error
+    assert names_in(project) == ["archgen.toml"]
+
+
+def test_a_line_in_pyproject(cli, write):
+    write(
+        "pyproject.toml",
+        '[tool.other]\nprefix = 1\n[[tool.archgen.output]]\ndir = "a"\nprefix = "1"',
+    )
+    assert cli("render", status=2).err.startswith("pyproject.toml:5: prefix:")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no archgen.toml"),
+        (["--prefix", "A"], "--out"),
+        (["--out", "a", "--namespace", "a b"], "--namespace:"),
+        (["--out", "a", "--preset", "x"], "cutlass-4.9"),
+    ],
+)
+def test_bad_usage(cli, arguments, message):
+    assert message in cli("render", *arguments, status=2).err
+
+
+def test_an_own_template_gets_the_variables_and_a_banner(cli, write, project):
+    write("archgen.toml", WITH_TEMPLATES)
+    write("t/_part.j2", "{{ prefix }} {{ namespace }} {{ common.warp_size }} {{ tma.max_rank }}")
+    write(
+        "t/sub/list.py.j2",
+        "\ufeff#!/bin/python\r\n{% include '_part.j2' %} {{ architectures | length }} "
+        "{{ targets | length }} {{ features | length }} {{ file }}\r\n",
+    )
+    cli("render")
+    lines = (project / "out/sub/list.py").read_bytes().decode().split("\n")
+    assert lines[0] == "#!/bin/python"
+    assert lines[1].startswith("# Generated by archgen")
+    assert lines[4:] == ["ARCHGEN archgen 32 5 22 37 28 sub/list.py", ""]
+    cli("check")
+
+
+def test_own_templates_extend_built_in_ones(cli, write, project):
+    write("archgen.toml", WITH_TEMPLATES)
+    write(
+        "t/arch.h.j2", '{% extends "archgen/arch.h.j2" %}{% block extra %}#define A 7{% endblock %}'
+    )
+    write(
+        "t/mine.h.j2",
+        '{% extends "archgen/header.j2" %}{% import "archgen/cpp.j2" as cpp with context %}\n'
+        '{% block body %}\n#include "arch.h"\n{{ cpp.ladder("B", "sub_partitions", 0) }}\n'
+        "{% endblock %}",
+    )
+    cli("render")
+    source = '#include "out/mine.h"\n#include "out/mine.h"\nint main() { return A * B - 14; }'
+    run(host_program(project, source, "-D__CUDA_ARCH__=600"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.h.j2", "\n{{ prefx }}", "t/a.h.j2:2: 'prefx' is undefined"),
+        ("a.h.j2", "\n\n{{ architectures[0].nope }}", "t/a.h.j2:3: "),
+        ("a.h.j2", "\n{% if %}", "t/a.h.j2:2: not a valid template"),
+        ("a.h.j2", "\n{{ 1 | nope }}", "t/a.h.j2:2: not a valid template"),
+        ("a.h.j2", "\n{{ 1 // 0 }}", "t/a.h.j2:2: ZeroDivisionError"),
+        ("a.h.j2", "\n{% include '../archgen.toml' %}", "t/a.h.j2:2: unknown template"),
+        ("a.h.j2", "\n{{ prefix.__class__.__mro__ }}", "t/a.h.j2:2: SecurityError"),
+        ("a.h.j2", "{% include 'a.h.j2' %}", "t/a.h.j2:1: it nests too deeply"),
+        ("arch.h.j2", "{% extends 'arch.h.j2' %}", '"archgen/NAME"'),
+        ("a.h.j2", b"\n\xff", "t/a.h.j2:2: this is not UTF-8"),
+        ("a.json.j2", "{}", "could not carry a banner"),
+        ("a\\..\\..\\b.h.j2", "", "rename it"),
+    ],
+)
+def test_bad_template(cli, write, project, name, text, message):
+    write("archgen.toml", WITH_TEMPLATES)
+    write(f"t/{name}", text)
+    assert message in cli("render", status=2).err
+    assert not (project / "out").exists()
+
+
+def test_no_user_macro_can_take_a_generated_name(cli, write):
+    text = "".join(path.read_text() for path in GENERATED.glob("*.h"))
+    # The cap is the one name that is meant to be set.
+    names = set(re.findall(r"define ARCHGEN_(\w+)", text)) - {"LAUNCH_BLOCKS_CAP"}
+    assert len(names) > 50
+    for name in names:
+        cli("list", "--data", write("gpus.yaml", f"macros: {{{name}: 1}}"), status=2)

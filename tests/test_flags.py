@@ -1,0 +1,266 @@
+"""Architecture lists: from the command, the API and CMake alike, and through real compilers."""
+
+import re
+import shlex
+
+import pytest
+from compilers import CUDA, SCRIPTS, attempt, clang, images, nvcc, run
+from facts import FEATURES, GENERATED, SM_130, TARGETS, features_of, table, targets_of
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import archgen
+
+# list, toolkit, supported list, needed feature, answer
+CASES = [(*list(row.values())[:3], "", row["expect"]) for row in table("flags")] + [
+    ("sm_80 compute_90", "13.0", "", "", "S80 P90"),
+    ("SM_90A,9.0+ptx\n75-Real", "13.0.88", "", "", "S75 S90 P90 S90a"),
+    (
+        "-gencode arch=compute_80,code=[sm_80,compute_80] -arch=sm_90",
+        "13",
+        "",
+        "",
+        "S80 P80 S90 P90",
+    ),
+    ('--generate-code=arch=compute_90a,code="sm_90a"', "12.9", "", "", "S90a"),
+    ("-gencode=arch=compute_80,code=sm_86", "12.9", "", "", "error"),
+    ("--offload-arch=sm_89", "12.9", "", "", "S89"),
+    ("100;100f-virtual", "13.0", "", "", "S100 P100 P100f"),
+    ("Rubin", "13.5", "", "", "S107 P107"),
+    ("Blackwell+Tegra", "12.9", "", "", "S101"),
+    ("9.0+PTX", "12.9", "9.0;9.0a", "", "P90 S90a"),
+    ("9.0a", "12.9", "8.0;9.0", "", "S90"),
+    ("8.9", "12.9", "8.0;8.7", "", "S80"),
+    ("12.0", "12.9", "8.0+PTX", "", "P80"),
+    ("10.0;10.3", "12.9", "10.0a", "", "S100a"),
+    ("10.1", "12.9", "10.0f", "", "none"),
+    ("10.0", "13.5", "10.3f", "", "none"),
+    ("10.0f", "13.5", "10.0a;10.3a", "", "S100a S103a"),
+    ("10.0;12.1", "13.5", "10.0;10.0f;10.1a;12.0f", "", "S100f S120f"),
+    ("8.0;9.0;10.0;12.0", "13.0", "", "wgmma", "S90a"),
+    ("8.0;9.0;10.0a", "13.0", "", "tma", "S90 S100a"),
+    ("10.0;10.3;12.0", "13.0", "", "tcgen05", "S100f S103f"),
+    ("10.0", "12.8", "", "tcgen05", "S100a"),
+    ("8.9;9.0", "12.0", "", "cvt_fp8", "S90"),
+    ("8.9", "12.1", "", "mma_fp8", "none"),
+    ("9.0", "13.0", "", "wgma", "error"),
+    ("9.0", "13.0", "9.1", "", "error"),
+    (" ;", "13.0", "", "", "error"),
+    ("Amper", "13.0", "", "", "error"),
+    ("9.0", "latest", "", "", "error"),
+]
+# From torch/utils/cpp_extension.py of PyTorch 2.13.
+PYTORCH_NAMES = {
+    "Maxwell+Tegra": "5.3",
+    "Maxwell": "5.0;5.2+PTX",
+    "Pascal": "6.0;6.1+PTX",
+    "Volta+Tegra": "7.2",
+    "Volta": "7.0+PTX",
+    "Turing": "7.5+PTX",
+    "Ampere+Tegra": "8.7",
+    "Ampere": "8.0;8.6+PTX",
+    "Ada": "8.9+PTX",
+    "Hopper": "9.0+PTX",
+    "Blackwell+Tegra": "11.0",
+    "Blackwell": "10.0;10.3;12.0;12.1+PTX",
+}
+KERNEL = "__global__ void kernel() {}"
+
+
+def promised(flags):
+    if flags is None:
+        return {"error"}
+    found = re.findall(r"-gencode=arch=compute_(\w+),code=(sm|compute)_\1\b", " ".join(flags))
+    assert len(found) == len(flags)
+    return {("S" if kind == "sm" else "P") + target for target, kind in found} or {"none"}
+
+
+def by_api(text, cuda, supported="", needs="", **options):
+    try:
+        narrowing = {"supported": supported or None, "needs": needs.split()}
+        return list(archgen.arch_flags(text, cuda=cuda, **narrowing, **options).items)
+    except archgen.ArchgenError:
+        return None
+
+
+def run_cmake(write, text, cuda, supported="", needs="", more="", module=GENERATED):
+    narrowing = f"SUPPORTED [[{supported}]]" * bool(supported) + f" NEEDS {needs}" * bool(needs)
+    script = f"""include([[{module}/archgen.cmake]])
+archgen_flags(flags ARCHITECTURES [=[{text}]=] CUDA {cuda} {narrowing} {more})
+message("flags: ${{flags}}")"""
+    return attempt(SCRIPTS / "cmake", "-P", write("script.cmake", script))
+
+
+def by_cmake(*arguments, **options):
+    result = run_cmake(*arguments, **options)
+    if result.returncode:
+        assert re.search(r"\(message\):\s+archgen: ", result.stdout), result.stdout
+        return None
+    return re.findall(r"[^;\n]+", result.stdout.rpartition("flags: ")[2])
+
+
+@pytest.mark.parametrize(("text", "cuda", "supported", "needs", "answer"), CASES)
+def test_cases(cli, write, text, cuda, supported, needs, answer):
+    expected = set(answer.split())
+    options = [f"--supported={supported}"] * bool(supported) + [f"--needs={needs}"] * bool(needs)
+    result = cli(
+        "flags", "--cuda", cuda, *options, "--", text, status=2 if answer == "error" else 0
+    )
+    assert promised(None if result.status else result.out.split()) == expected
+    assert result.err or answer not in ("error", "none")
+    assert promised(by_api(text, cuda, supported, needs)) == expected
+    assert promised(by_cmake(write, text, cuda, supported, needs)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cuda", "supported", "phrase"),
+    [
+        ("7.0", "13.0", "", "CUDA 9.0 to 12.9"),
+        ("12.0", "12.6", "", "CUDA 12.8 and later"),
+        ("10.1a", "13.0", "", "renamed sm_110a"),
+        ("11.0", "12.9", "", "it was sm_101"),
+        ("10.0;10.0f", "13.0", "", "sm_100 and sm_100f in one call"),
+        (";", "13.0", "", "the list is empty"),
+        ("${x}Amper", "13.0", "", 'unknown architecture "${x}amper"'),
+        ("7.5;8.0;10.0f", "13.0", "8.0;10.0a", "no code for sm_75, sm_103, sm_107:"),
+    ],
+)
+def test_messages_name_the_cause(cli, write, text, cuda, supported, phrase):
+    options = [f"--supported={supported}"] * bool(supported)
+    assert phrase in cli("flags", text, "--cuda", cuda, *options, status=0 if supported else 2).err
+    assert phrase in " ".join(run_cmake(write, text, cuda, supported).stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"),
+    [
+        ("cmake", "80-real;86;90a-real;120-virtual"),
+        ("torch", "8.0;8.6+PTX;9.0a;12.0+PTX"),
+    ],
+)
+def test_other_formats(cli, style, expected):
+    result = cli("flags", "8.0;86;9.0a;120-virtual", "--cuda", "13.0", "--format", style)
+    assert result.out == expected + "\n"
+    assert ("PTX alone" in result.err) == (style == "torch")
+
+
+@pytest.mark.parametrize("name", PYTORCH_NAMES)
+def test_names_expand_as_in_pytorch(name):
+    cuda = "12.9" if PYTORCH_NAMES[name][0] in "567" else "13.5"
+    assert str(archgen.arch_flags(name, cuda=cuda, format="torch")) == PYTORCH_NAMES[name]
+
+
+def test_dropping_says_so_and_never_leaves_nothing(cli):
+    result = cli("flags", "7.0;8.0", "--cuda", "13.0", "--drop-unsupported")
+    assert (promised(result.out.split()), "sm_70" in result.err) == ({"S80"}, True)
+    assert "nothing else" in cli("flags", "7.0", "--cuda=13.0", "--drop-unsupported", status=2).err
+
+
+def test_native_and_the_default_toolkit(cli, write, project, monkeypatch):
+    monkeypatch.setenv("PATH", str(project))
+    monkeypatch.delenv("CUDA_HOME", raising=False)
+    assert "no GPU" in cli("flags", "native", status=2).err
+    assert by_cmake(write, "native", "13.5") is None
+    write("nvidia-smi", "#!/bin/sh\necho 'No devices were found'; exit 6", executable=True)
+    assert "no GPU" in cli("flags", "native", status=2).err
+    write("nvidia-smi", "#!/bin/sh\necho 10.7; echo 8.6; echo 8.6", executable=True)
+    assert promised(cli("flags", "native").out.split()) == {"S86", "S107"}
+    assert promised(by_cmake(write, "native", "13.5")) == {"S86", "S107"}
+
+
+def test_coverage(cli):
+    lines = cli("flags", "8.0;9.0a;10.3f;12.1+PTX;101-virtual", "--cuda=12.9", "--coverage").out
+    runs = {line.split()[0][3:]: line.split()[2] for line in lines.splitlines()[1:]}
+    assert [gpu for gpu in runs if runs[gpu] == "natively"] == [
+        "80",
+        "86",
+        "87",
+        "88",
+        "89",
+        "90",
+        "103",
+        "107",
+        "121",
+    ]
+    assert [gpu for gpu in runs if runs[gpu] == "by"] == ["101", "110", "120"]
+    assert runs["75"] == runs["100"] == "not"
+    assert re.findall(r"(?m)^(\w+).*disputed", lines) == ["sm_87"]
+
+
+def test_a_new_architecture_reaches_the_build(cli, write, project):
+    overlay = write("gpus.yaml", SM_130)
+    cli("render", "--out", ".", "--data", overlay)
+    database = archgen.load(overlay)
+    for text, needs, expected in (("Example", "", "S130 P130"), ("13.0", "tcgen05", "S130a")):
+        assert promised(by_api(text, "14.0", "", needs, database=database)) == set(expected.split())
+        assert promised(by_cmake(write, text, "14.0", "", needs, module=project)) == set(
+            expected.split()
+        )
+
+
+def words(targets):
+    def spellings(target):
+        bare = target[3:]
+        dotted = re.sub(r"(\d[af]?)$", r".\1", bare)
+        return [target, bare, dotted, dotted, f"{dotted}+PTX", f"{bare}-real", f"{bare}-virtual"]
+
+    names = ["Ampere", "hopper+ptx", "Blackwell", "Blackwell+Tegra", "all", "ALL-MAJOR", "95"]
+    return st.sampled_from([each for target in targets for each in spellings(target)] + names * 2)
+
+
+@st.composite
+def requests(draw):
+    cuda = draw(st.sampled_from(["11.8", "12.0", "12.8", "12.9", "13.0", "13.5"]))
+    likely = st.one_of(*[words(targets_of(cuda)[-20:])] * 5, words(TARGETS))
+    text = draw(st.sampled_from("; ,")).join(draw(st.lists(likely, min_size=1, max_size=4)))
+    supported = ";".join(draw(st.lists(likely, max_size=6)))
+    return (
+        text,
+        cuda,
+        supported,
+        " ".join(draw(st.lists(st.sampled_from(list(FEATURES)), max_size=1))),
+    )
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(requests(), st.sampled_from(["nvcc", "clang", "cmake", "torch"]), st.booleans())
+def test_cmake_agrees_with_python(write, asked, style, drop):
+    more = f"FORMAT {style}" + " DROP_UNSUPPORTED" * drop
+    assert by_cmake(write, *asked, more) == by_api(*asked, format=style, drop_unsupported=drop)
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_needs_keeps_only_targets_with_the_feature(feature):
+    chosen = {f"sm_{code[1:]}" for code in promised(by_api("all", "13.5", "", feature))}
+    able = {target for target in targets_of("13.5") if feature in features_of(target)}
+    assert chosen <= able
+    assert {each.rstrip("af") for each in chosen} == {each.rstrip("af") for each in able}
+
+
+@pytest.mark.parametrize("cuda", ["12.9", "13.5"])
+def test_nvcc_builds_exactly_the_promised_images(write, cuda):
+    everything = ";".join(target[3:] for target in targets_of(cuda) if target[-1] != "f")
+    families = ";".join(target[3:] for target in targets_of(cuda) if target[-1] in "af")
+    asked = [(text, cuda, *narrowing) for text, _, *narrowing, _ in CASES]
+    flag_sets = {
+        tuple(by_api(*each) or ()) for each in [*asked, (everything, cuda), (families, cuda)]
+    }
+    assert len(flag_sets) > 20
+    for flags in sorted(flag_sets - {()}):
+        run(nvcc(cuda), "-fatbin", *flags, write("k.cu", KERNEL))
+        assert images("k.fatbin") == promised(flags)
+
+
+@pytest.mark.parametrize("cuda", ["12.9", "13.5"])
+@pytest.mark.parametrize("word", ["all", "all-major"])
+def test_all_is_nvccs_own(write, cuda, word):
+    run(nvcc(cuda), "-fatbin", f"-arch={word}", write("k.cu", KERNEL))
+    assert promised(by_api(word, cuda)) == images("k.fatbin")
+
+
+def test_clang_embeds_exactly_the_promised_images(cli, write):
+    flags = shlex.split(cli("flags", "8.0;8.6+PTX;9.0a", "--cuda=13.5", "--format=clang").out)
+    source = write("k.cu", "__attribute__((device)) int variable = 1;")
+    toolkit = ["-nocudainc", "-Wno-unknown-cuda-version", f"--cuda-path={CUDA}"]
+    run(clang(), *toolkit, "--cuda-feature=+ptx90", *flags, "-c", source)
+    assert images("k.o") == {"S80", "S86", "P86", "S90a"}
