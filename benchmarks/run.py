@@ -1,0 +1,177 @@
+"""Prints each of archgen's costs beside a peer's, measured in one run.
+
+Usage: python benchmarks/run.py [check] [includes] [growth] [verify] [audit] [gpu]
+"""
+
+import contextlib
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from measure import (
+    ARCHGEN,
+    CUDA,
+    CUTLASS,
+    ROOT,
+    SCRIPTS,
+    in_turns,
+    once,
+    report,
+    report_growth,
+    report_time,
+)
+
+SOURCE_SUFFIXES = (".h", ".hpp", ".cu", ".cuh", ".inl", ".cpp")
+UNCACHED = {"ARCHGEN_CACHE_DIR": ""}
+
+
+def table(name: str) -> list[dict[str, str]]:
+    with (ROOT / "tests" / "data" / f"{name}.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def write(name: str, text: str) -> str:
+    Path(name).write_text(text)
+    return name
+
+
+def check() -> None:
+    once([ARCHGEN, "render", "--out", "gpu"])
+    ours = [ARCHGEN, "check", "--out", "gpu"]
+    peer = [SCRIPTS / "jinja2", write("one.j2", "#define A {{ a }}"), write("one.yaml", "a: 1")]
+    warm, cold, theirs = in_turns(
+        31, partial(once, ours), partial(once, ours, **UNCACHED), partial(once, peer)
+    )
+    report_time("check", warm, theirs, "jinja2-cli", 1)
+    report_time("check, empty cache", cold, theirs, "jinja2-cli", None)
+    report("check, memory with an empty cache", cold.megabytes, 50, "MB", "the goal", 1)
+
+
+def includes() -> None:
+    def compiling(*headers: str):
+        text = "".join(f"#include <{header}>\n" for header in headers)
+        paths = [
+            f"-I{each}" for each in (ROOT / "generated", CUDA / "include", CUDA / "include/cccl")
+        ]
+        source = write(f"unit{abs(hash(headers))}.cpp", text)
+        return partial(once, ["g++", "-std=c++17", "-c", *paths, source])
+
+    empty, *costs = in_turns(
+        31,
+        compiling(),
+        compiling("arch.h", "launch_bounds.h", "macros.h", "tma_constants.h"),
+        compiling("occupancy.h"),
+        compiling("cuda/__device/arch_traits.h"),
+    )
+    four, occupancy, theirs = (1000 * (cost.seconds - empty.seconds) for cost in costs)
+    report("including the first four headers", four, theirs, "ms", "CCCL's arch_traits.h", 1 / 20)
+    report("including occupancy.h", occupancy, theirs, "ms", "CCCL's arch_traits.h", 1 / 10)
+
+
+def growth() -> None:
+    def rendering(architectures: int, outputs: int):
+        name = f"a{architectures}o{outputs}"
+        entries = "".join(
+            f"  sm_{n}: {{like: sm_120, family: sm_{n // 10 * 10}, max_threads_per_sm: 1536, "
+            f"max_blocks_per_sm: {n % 24 + 1}, macros: {{TILE: {n}}}, "
+            f"variants: {{f: {{features: [setmaxnreg]}}, a: {{features: [tcgen05]}}}}}}\n"
+            for n in range(130, 130 + architectures)
+        )
+        write(f"{name}.yaml", f"architectures:\n{entries}" if entries else "")
+        tables = "".join(
+            f'[[output]]\ndir = "{name}/{n}"\nprefix = "P{n}"\n' for n in range(outputs)
+        )
+        config = write(f"{name}.toml", f'data = ["{name}.yaml"]\n{tables}')
+        once([ARCHGEN, "render", "--config", config], **UNCACHED)
+        return partial(once, [ARCHGEN, "check", "--config", config], **UNCACHED)
+
+    report_growth("2,000 architectures", *in_turns(3, rendering(2000, 1), rendering(200, 1)))
+    report_growth("200 outputs", *in_turns(3, rendering(0, 200), rendering(0, 20)))
+
+
+def verify() -> None:
+    ptxas = CUDA / "bin" / "ptxas"
+    architectures = {row["arch"]: row for row in table("architectures")}
+    registers = (
+        ".reg .b64 g, d<4>; .reg .b32 s, bar, r<8>; .reg .f32 f<8>; .reg .b16 h; .reg .b8 q;"
+    )
+    calls = []
+    for target in (row["target"] for row in table("targets") if not row["last_toolkit"]):
+        limits = architectures[target.rstrip("af")]
+        kernels = [
+            f"{row['entry_directives']} {{ {registers} .reg .pred p; {row['ptx']} ret; }}"
+            for row in table("features")
+        ]
+        kernels.append(f".maxntid {limits['max_threads_per_sm']} .minnctapersm 1 {{ ret; }}")
+        kernels.append(f".maxntid 32 .minnctapersm {limits['max_blocks_per_sm']} {{ ret; }}")
+        for kernel in kernels:
+            text = f".version 9.5\n.target {target}\n.address_size 64\n.entry k() {kernel}\n"
+            calls.append([ptxas, f"-arch={target}", write(f"{len(calls)}.ptx", text)])
+    ours, theirs = in_turns(
+        3,
+        partial(once, [ARCHGEN, "verify", "--ptxas", ptxas]),
+        partial(once, *calls, statuses=(0, 255)),
+    )
+    report_time("verify", ours, theirs, f"{len(calls)} ptxas calls, one per fact", 1 / 3)
+
+
+def audit() -> None:
+    if not shutil.which("unifdef"):
+        print("audit: not measured; install unifdef")
+        return
+    for copy in range(10):
+        shutil.copytree(CUTLASS, f"trees/{copy}")
+    # unifdef at its quickest: one process over all the files joined, less any that it rejects.
+    sources = [path for path in CUTLASS.rglob("*") if path.suffix in SOURCE_SUFFIXES]
+    with Path("joined.h").open("wb") as joined:
+        for path in sources:
+            if subprocess.run(["unifdef", "-DA", path], capture_output=True).returncode < 2:
+                joined.write(path.read_bytes() + b"\n")
+    unifdefs = [
+        ["unifdef", *(f"-D{macro}" for macro in row["nvcc_macros"].split()), "joined.h"]
+        for row in table("targets")
+    ]
+    small, large, theirs = in_turns(
+        3,
+        partial(once, [ARCHGEN, "audit", "trees/0"], statuses=(0, 1)),
+        partial(once, [ARCHGEN, "audit", "trees"], statuses=(0, 1)),
+        partial(once, *unifdefs, statuses=(0, 1)),
+    )
+    report_time("audit of CUTLASS", small, theirs, "unifdef, once per target", 1 / 5)
+    report("audit of CUTLASS, memory", small.megabytes, 200, "MB", "the goal", 1)
+    report_growth("audit of 10 trees", large, small)
+
+
+def gpu() -> None:
+    if not shutil.which("nvidia-smi"):
+        print("gpu: not measured; there is no GPU here")
+        return
+    nvcc = shutil.which("nvcc") or CUDA / "bin" / "nvcc"
+    source = ROOT / "benchmarks" / "runtime_calls.cu"
+    once([nvcc, "-O2", "-arch=native", f"-I{ROOT / 'generated'}", source, "-o", "calls"])
+    goals = {
+        "active_blocks_per_sm": 1 / 10,
+        "best_block_size": 1 / 20,
+        "runtime_blocks_per_sm": 0.65,
+    }
+    for line in subprocess.check_output(["./calls"], text=True).splitlines():
+        name, ours, theirs = line.split()
+        report(
+            name, float(ours), float(theirs), "ns", "the CUDA runtime", goals[name.split(":")[0]]
+        )
+
+
+if __name__ == "__main__":
+    benchmarks = {each.__name__: each for each in (check, includes, growth, verify, audit, gpu)}
+    if not benchmarks.keys() >= set(sys.argv[1:]):
+        sys.exit(__doc__)
+    print(f"{'':38} {'archgen':>12} {'peer':>12}  {'':32} {'ratio':>7}")
+    for chosen in sys.argv[1:] or benchmarks:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            os.environ["ARCHGEN_CACHE_DIR"] = str(Path(scratch, "cache"))
+            benchmarks[chosen]()

@@ -1,0 +1,98 @@
+// Prints "name our_ns their_ns" for each of our helpers beside the runtime call that it replaces.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <vector>
+
+#include "device.h"
+
+// The runtime's search stops early on a kernel that can fill an SM, so both kinds are timed.
+__global__ void light(float* data) { data[threadIdx.x] *= 2; }
+__global__ void heavy(float* data) {
+  float live[60];
+  ARCHGEN_PRAGMA_UNROLL for (int i = 0; i < 60; ++i) live[i] = data[i * blockDim.x + threadIdx.x];
+  __syncthreads();
+  ARCHGEN_PRAGMA_UNROLL for (int i = 0; i < 60; ++i) data[i] = live[i] * live[59 - i];
+}
+
+// Read through volatile on every call, so that nothing is known or hoisted at compile time.
+struct Input {
+  volatile int cc, registers, static_shared, max_threads, max_dynamic_shared, carveout;
+  volatile int threads, shared;
+};
+std::vector<Input> inputs(1024);
+volatile int sink;
+
+template <class Call>
+double nanoseconds(Call call, int rounds) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int round = 0; round < rounds; ++round) {
+    for (const Input& input : inputs) sink = call(input);
+  }
+  const std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
+  return spent.count() / rounds / inputs.size();
+}
+
+template <class Ours, class Theirs>
+void compare(const std::string& name, int rounds, Ours ours, Theirs theirs) {
+  double our_best = 1e9, their_best = 1e9;
+  for (int trial = 0; trial < 9; ++trial) {
+    our_best = std::min(our_best, nanoseconds(ours, rounds));
+    their_best = std::min(their_best, nanoseconds(theirs, rounds));
+  }
+  std::printf("%s %.2f %.2f\n", name.c_str(), our_best, their_best);
+}
+
+archgen::Kernel kernel_of(const Input& in) {
+  return {in.registers, in.static_shared, in.max_threads, in.max_dynamic_shared, in.carveout};
+}
+
+void compare_occupancy(const std::string& kind, void (*kernel)(float*)) {
+  cudaFuncAttributes attrs{};
+  ARCHGEN_CUDA_CHECK(cudaFuncGetAttributes(&attrs, kernel));
+  std::mt19937 random(1);
+  for (Input& in : inputs) {
+    in.cc = archgen::current_arch().cc;
+    in.registers = attrs.numRegs;
+    in.static_shared = static_cast<int>(attrs.sharedSizeBytes);
+    in.max_threads = attrs.maxThreadsPerBlock;
+    in.max_dynamic_shared = attrs.maxDynamicSharedSizeBytes;
+    in.carveout = attrs.preferredShmemCarveout;
+    in.threads = 1 + random() % 1024;
+    in.shared = random() % 49152;
+  }
+
+  compare("active_blocks_per_sm:" + kind, 200,
+      [](const Input& in) {
+        return archgen::active_blocks_per_sm(archgen::arch(in.cc), kernel_of(in), in.threads, in.shared);
+      },
+      [kernel](const Input& in) {
+        int blocks = 0;
+        ARCHGEN_CUDA_CHECK(
+            cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, in.threads, in.shared));
+        return blocks;
+      });
+  compare("best_block_size:" + kind, 10,
+      [](const Input& in) {
+        return archgen::best_block_size(archgen::arch(in.cc), kernel_of(in), in.shared);
+      },
+      [kernel](const Input& in) {
+        int grid = 0, threads = 0;
+        ARCHGEN_CUDA_CHECK(cudaOccupancyMaxPotentialBlockSize(&grid, &threads, kernel, in.shared));
+        return threads;
+      });
+}
+
+int main() {
+  compare_occupancy("light", light);
+  compare_occupancy("heavy", heavy);
+  compare("runtime_blocks_per_sm", 500,
+      [](const Input& in) { return archgen::runtime_blocks_per_sm(in.threads); },
+      [](const Input&) {
+        int device = 0, threads = 0;
+        cudaGetDevice(&device);
+        cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, device);
+        return threads;
+      });
+}
