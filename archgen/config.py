@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import ArchgenError, Place, quoted, unknown
+from .errors import ArchgenError, Place, quoted, syntax_mend, unknown
 from .inputs import Input, read_input
 from .toml_lines import KeyPath, line_of
 
@@ -119,7 +119,8 @@ def _parse(source: Input) -> dict[str, Any]:
         problem, _, where = str(error).rpartition(" (at ")
         position = [int(number) for number in re.findall(r"\d+", where)]
         line, column = position or (len(text.splitlines()), 0)
-        mend = "write paths with /" if "\\" in text.split("\n")[line - 1] else "mend this line"
+        written = text.split("\n")[line - 1].removesuffix("\r")
+        mend = syntax_mend(written, "write paths with /" if "\\" in written else "mend this line")
         place = Place(source.name, line, column)
         raise ArchgenError(f"not valid TOML: {problem}; {mend}", place) from None
     except (RecursionError, ValueError):

@@ -30,6 +30,17 @@ def quoted(text: str) -> str:
     return '"' + repr(shown)[1:-1] + '"'
 
 
+def syntax_mend(line: str, otherwise: str) -> str:
+    """How to mend a line that does not parse, naming any cause that is hard to see."""
+    if line.lstrip().startswith("```"):
+        return "remove the Markdown fence"
+    if odd := next((each for each in line if not each.isprintable() and each != "\t"), None):
+        return f"replace the invisible character U+{ord(odd):04X}"
+    if any(quote in line for quote in "\u2018\u2019\u201c\u201d"):
+        return "replace the curly quotes by straight ones"
+    return otherwise
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among `known`."""
     import difflib  # costs start-up time, and only failures need it

@@ -1,6 +1,7 @@
 """The parts that a schema is made of. Each turns a YAML node into a checked value."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ class Value(NamedTuple):
 def text(node: Node, place: Place) -> str:
     if node.text is None:
         raise ArchgenError("expected one value, not a list or a mapping", place)
-    return node.text.strip()
+    return unicodedata.normalize("NFC", node.text.strip())
 
 
 def matching(pattern: str, rule: str, *, lower: bool = False) -> Reader:

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from .errors import ArchgenError, Place, quoted
+from .errors import ArchgenError, Place, quoted, syntax_mend
 from .inputs import Input
 
 MAX_DEPTH = 20
@@ -61,11 +61,13 @@ def _syntax_error(source: Input, error: yaml.MarkedYAMLError) -> ArchgenError:
     message = f"not valid YAML: {error.problem}"
     if opening and opening.line != line:
         message += f" ({error.context} from line {opening.line + 1})"
-    if any(b"\t" in text for text in source.data.splitlines()[line : line + 1]):
-        message += "; indent with spaces, not tabs"
-    else:
-        message += "; check the indentation, brackets and quotes"
-    return ArchgenError(message, place)
+    # A key that lacks its ": " runs on, so the parser may stop only on the next line.
+    written = b"".join(source.data.splitlines()[max(line - 1, 0) : line + 1]).decode(
+        "utf-8-sig", "replace"
+    )
+    usual = "check the indentation, brackets and quotes"
+    mend = syntax_mend(written, "indent with spaces, not tabs" if "\t" in written else usual)
+    return ArchgenError(f"{message}; {mend}", place)
 
 
 class _Builder:

@@ -3,6 +3,7 @@
 Usage: python benchmarks/run.py [check] [includes] [growth] [verify] [audit] [gpu]
 """
 
+import compileall
 import contextlib
 import csv
 import os
@@ -41,6 +42,7 @@ def write(name: str, text: str) -> str:
 
 
 def check() -> None:
+    compileall.compile_dir(ROOT / "archgen", quiet=1)  # as installing it would
     once([ARCHGEN, "render", "--out", "gpu"])
     ours = [ARCHGEN, "check", "--out", "gpu"]
     peer = [SCRIPTS / "jinja2", write("one.j2", "#define A {{ a }}"), write("one.yaml", "a: 1")]

@@ -68,6 +68,8 @@ CASES = [
     ("macros: {A: 1}\n---\nmacros: {B: 1}", 3, "second document"),
     ("macros:\n\tA: 1", 2, "not tabs"),
     ("macros: {A: 1\nfeatures: {}", 2, "not valid YAML"),
+    ("```yaml\nmacros: {A: 1}\n```", 1, "Markdown fence"),
+    (sm_90("name:\u00a0A", "tegra: false"), 4, "U+00A0"),
     (b"macros: {A: 1}\n# caf\xe9\n", 2, "UTF-8"),
     # Text that would leave its comment or line.
     (sm_90('name: "A */ int x; /*"'), 3, "not allowed"),

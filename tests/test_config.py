@@ -86,6 +86,8 @@ def test_chosen_files_bring_what_they_include(cli, write, project):
         (OUTPUT + '[[output]]\ndir = "OUT"', 4, "two outputs claim"),
         (OUTPUT + '[[output]]\ndir = "out/arch.h"', 2, "two outputs claim"),
         ("data = " + "[" * 50_000, 1, "too deeply nested"),
+        ("[[output]]\ndir = \u201cout\u201d", 2, "curly quotes"),
+        ("[[output]]\ndir =\u00a0'out'", 2, "U+00A0"),
         ("format = 2", 1, "upgrade"),
         ("", 1, "no [[output]]"),
         (b"\n# caf\xe9", 2, "UTF-8"),

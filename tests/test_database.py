@@ -114,6 +114,10 @@ def test_a_file_as_people_save_it_reads_the_same(show, saved):
     assert show("sm_130a", saved) | {"sources": 0} == show("sm_130a", SM_130) | {"sources": 0}
 
 
+def test_a_decomposed_accent_reads_as_the_composed_one(show):
+    assert show("80", "architectures: {sm_80: {name: Ampe\u0300re}}")["name"] == "Amp\u00e8re"
+
+
 def test_text_that_pyyaml_would_retype_keeps_its_meaning(show):
     overlay = "architectures: {sm_90: {name: no, cuda: {until: 12.10}, macros: {ON: 1.10}}}"
     shown = show("sm_90", overlay)

@@ -12,7 +12,7 @@ from .targets import Mask, TargetSet
 from .unit import Hit, Unit
 
 _ASM = r"asm(?:__)?\b(?:\s|_*volatile_*\b|goto\b){0,200}+\("
-_STRING_OR_END = re.compile(r'" *"|[:;)]')
+_STRING_OR_END = re.compile(r'" *"|[:;()]')
 _PTX_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _OPCODE = re.compile(r"(?:^|[;{}\n])[ \t]*+(?:\w++:(?!:)\s*+)?(?:@\S++\s++)?([a-z][\w.:]*+)")
 _ESCAPES = {r"\n": "\n", r"\t": " ", r"\r": " "}

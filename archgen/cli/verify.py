@@ -18,7 +18,7 @@ def run(args: Namespace) -> int:
     mismatches = 0
     for ptxas in [open_ptxas(path, args.timeout) for path in args.ptxas or [None]]:
         results = verify(database, ptxas)
-        counts = Counter(result.state for result in results)
+        counts = Counter[str](result.state for result in results)
         mismatches += counts["mismatch"]
         print(f"ptxas {ptxas.version} ({ptxas.path})")
         for result in results:

@@ -1,0 +1,52 @@
+"""Runs the manual.
+
+A code block whose first line is a comment with a file's name is saved under that name. Each
+`console` block's commands run, and must print the lines shown, in order; `...` skips any text.
+"""
+
+import os
+import re
+import shutil
+
+import pytest
+from compilers import CUDA, SCRIPTS, attempt
+from facts import GENERATED, ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+BLOCK = re.compile(r"(?ms)^```(\w+)\n(.*?)^```$")
+FILE_NAME = re.compile(r"(?:#|//|\{#) (\w[\w/.-]*\.\w+)(?: #\})?\n")
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=name_of)
+def test_the_commands_print_what_the_page_shows(write, project, page):
+    if page.is_relative_to(ROOT / "examples"):
+        shutil.copytree(page.parent, project, dirs_exist_ok=True)
+    environment = os.environ | {"PATH": f"{SCRIPTS}:{CUDA / 'bin'}:{os.environ['PATH']}"}
+    for language, text in BLOCK.findall(page.read_text()):
+        if name := FILE_NAME.match(text):
+            write(name[1], text)
+        for session in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
+            command, _, shown = session.partition("\n")
+            expected = re.search(r"# exits with (\d)", command)
+            result = attempt("bash", "-c", command, env=environment)
+            assert result.returncode == int(expected[1] if expected else 0), result.stdout
+            position = 0
+            for part in filter(None, map(str.strip, re.split(r"\n|\.\.\.", shown))):
+                assert part in result.stdout[position:], f"{command}\n{result.stdout}"
+                position = result.stdout.index(part, position) + len(part)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_excerpt_is_real_output():
+    excerpt = next(text for kind, text in BLOCK.findall(PAGES[0].read_text()) if kind == "c")
+    header = (GENERATED / "arch.h").read_text()
+    assert [part for part in excerpt.split("...\n") if part not in header] == []
