@@ -14,6 +14,9 @@ FORMAT = 1
 UNKNOWN_ARCH = ("warn", "error", "ignore")
 
 _IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]{0,59}"
+_MAX_KEY_PARTS = 100
+_KEY_PART = r"""(?:[\w-]++|"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
+_LONG_DOTTED_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{_MAX_KEY_PARTS}}}")
 _KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t
     char16_t char32_t class compl concept const consteval constexpr constinit const_cast continue
     co_await co_return co_yield decltype default delete do double dynamic_cast else enum explicit
@@ -113,6 +116,10 @@ def _read(path: Path) -> Config | None:
 
 def _parse(source: Input) -> dict[str, Any]:
     text = source.text()
+    # tomllib's time grows with the square of a dotted key's length.
+    if long_key := _LONG_DOTTED_KEY.search(text):
+        place = Place(source.name, text.count("\n", 0, long_key.start()) + 1)
+        raise ArchgenError(f"a key has more than {_MAX_KEY_PARTS} parts; shorten it", place)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

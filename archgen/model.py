@@ -133,10 +133,12 @@ class Database:
                 f'{target.plain} has no "{target.variant}" variant, so there is no {target}; '
                 f"use {' or '.join(siblings)}"
             )
-        raise ArchgenError(
-            f"{target} is not in the database; `archgen list` shows what is, "
-            f"and `archgen add` measures a new architecture"
-        )
+        mend = "`archgen list` shows what is, and `archgen add` measures a new architecture"
+        if target.number in self.retired:
+            mend = "it is too old, or an overlay removes it, so leave it out"
+        elif target.number % 10 == 0 and target.number // 10 in self.architectures:
+            mend = f"did you mean {Target(target.number // 10, target.variant)}?"
+        raise ArchgenError(f"{target} is not in the database; {mend}")
 
     def feature(self, name: str) -> Feature:
         if name.lower() not in self.features:

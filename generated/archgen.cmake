@@ -17,8 +17,9 @@ cmake_policy(VERSION 3.25)
 # ---- Facts ----
 
 macro(_archgen_facts)
-  set(archgen_targets 50 52 53 60 61 62 70 72 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f
-    103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_targets
+    50 52 53 60 61 62 70 72 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107
+    107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
   set(archgen_tegra 53 62 72 87 101 110)
   set(archgen_renamed_101 110)
 
@@ -61,8 +62,9 @@ macro(_archgen_facts)
   set(archgen_target_121a 12.9 999 121)
   set(archgen_target_121f 12.9 999 121)
 
-  set(archgen_names maxwell maxwell+tegra pascal pascal+tegra volta volta+tegra turing ampere
-    ampere+tegra ada hopper blackwell blackwell+tegra rubin)
+  set(archgen_names
+    maxwell maxwell+tegra pascal pascal+tegra volta volta+tegra turing ampere ampere+tegra ada
+    hopper blackwell blackwell+tegra rubin)
   set(archgen_name_maxwell 50 52)
   set(archgen_name_maxwell+tegra 53)
   set(archgen_name_pascal 60 61)
@@ -79,53 +81,74 @@ macro(_archgen_facts)
   set(archgen_name_rubin 107)
 
   # For each feature: the first toolkit, the last, and the targets. Exceptions follow it.
-  set(archgen_features ldmatrix cp_async mma_bf16 mma_tf32 redux mbarrier cvt_fp8 mma_fp8 stmatrix
-    clusters griddepcontrol elect tma tma_multicast wgmma setmaxnreg
-    tensormap_replace f32x2 ldst_256 cluster_launch_control redux_f32 tcgen05
-    tcgen05_i8 tcgen05_ld_red cvt_fp4 cvt_stochastic mma_f8f6f4 mma_block_scale)
-  set(archgen_feature_ldmatrix 0 999 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_cp_async 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_mma_bf16 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_mma_tf32 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_redux 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_mbarrier 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
-    107f 110 110a 110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_cvt_fp8 11.8 999 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a
-    110f 120 120a 120f 121 121a 121f)
+  set(archgen_features
+    ldmatrix cp_async mma_bf16 mma_tf32 redux mbarrier cvt_fp8 mma_fp8 stmatrix clusters
+    griddepcontrol elect tma tma_multicast wgmma setmaxnreg tensormap_replace f32x2 ldst_256
+    cluster_launch_control redux_f32 tcgen05 tcgen05_i8 tcgen05_ld_red cvt_fp4 cvt_stochastic
+    mma_f8f6f4 mma_block_scale)
+  set(archgen_feature_ldmatrix 0 999
+    75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
+    120 120a 120f 121 121a 121f)
+  set(archgen_feature_cp_async 0 999
+    80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
+    120a 120f 121 121a 121f)
+  set(archgen_feature_mma_bf16 0 999
+    80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
+    120a 120f 121 121a 121f)
+  set(archgen_feature_mma_tf32 0 999
+    80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
+    120a 120f 121 121a 121f)
+  set(archgen_feature_redux 0 999
+    80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
+    120a 120f 121 121a 121f)
+  set(archgen_feature_mbarrier 0 999
+    80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
+    120a 120f 121 121a 121f)
+  set(archgen_feature_cvt_fp8 11.8 999
+    89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f
+    121 121a 121f)
   set(archgen_exception_cvt_fp8_89 12.1 999)
-  set(archgen_feature_mma_fp8 12.4 999 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a
-    110f 120 120a 120f 121 121a 121f)
-  set(archgen_feature_stmatrix 11.8 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
-    120 120a 120f 121 121a 121f)
-  set(archgen_feature_clusters 11.8 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
-    120 120a 120f 121 121a 121f)
-  set(archgen_feature_griddepcontrol 11.8 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
-    120 120a 120f 121 121a 121f)
-  set(archgen_feature_elect 12.0 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
-    120 120a 120f 121 121a 121f)
-  set(archgen_feature_tma 12.0 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f
-    120 120a 120f 121 121a 121f)
-  set(archgen_feature_tma_multicast 12.0 999 90 90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f)
+  set(archgen_feature_mma_fp8 12.4 999
+    89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f
+    121 121a 121f)
+  set(archgen_feature_stmatrix 11.8 999
+    90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121
+    121a 121f)
+  set(archgen_feature_clusters 11.8 999
+    90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121
+    121a 121f)
+  set(archgen_feature_griddepcontrol 11.8 999
+    90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121
+    121a 121f)
+  set(archgen_feature_elect 12.0 999
+    90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121
+    121a 121f)
+  set(archgen_feature_tma 12.0 999
+    90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121
+    121a 121f)
+  set(archgen_feature_tma_multicast 12.0 999
+    90 90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f)
   set(archgen_exception_tma_multicast_90 12.0 12.1)
   set(archgen_feature_wgmma 12.0 999 90a)
-  set(archgen_feature_setmaxnreg 12.0 999 90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
-  set(archgen_feature_tensormap_replace 12.3 999 90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
-  set(archgen_feature_f32x2 12.8 999 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
-    120a 120f 121 121a 121f)
-  set(archgen_feature_ldst_256 12.9 999 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
-    120a 120f 121 121a 121f)
-  set(archgen_feature_cluster_launch_control 12.8 999 100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120
-    120a 120f 121 121a 121f)
+  set(archgen_feature_setmaxnreg 12.0 999
+    90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
+  set(archgen_feature_tensormap_replace 12.3 999
+    90a 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
+  set(archgen_feature_f32x2 12.8 999
+    100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a
+    121f)
+  set(archgen_feature_ldst_256 12.9 999
+    100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a
+    121f)
+  set(archgen_feature_cluster_launch_control 12.8 999
+    100 100a 100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a
+    121f)
   set(archgen_feature_redux_f32 12.8 999 100a 100f 103a 103f 107a 107f)
   set(archgen_feature_tcgen05 12.8 999 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f)
   set(archgen_feature_tcgen05_i8 12.8 999 100a 101a 110a)
   set(archgen_feature_tcgen05_ld_red 12.9 999 101a 101f 103a 103f 107a 107f 110a 110f)
-  set(archgen_feature_cvt_fp4 12.8 999 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
+  set(archgen_feature_cvt_fp4 12.8 999
+    100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f 121a 121f)
   set(archgen_feature_cvt_stochastic 12.8 999 100a 103a 107a)
   set(archgen_feature_mma_f8f6f4 12.8 999 120a 120f 121a 121f)
   set(archgen_feature_mma_block_scale 12.8 999 120a 120f 121a 121f)
@@ -162,7 +185,9 @@ function(_archgen_all out word)
   set(previous 0)
   foreach(target IN LISTS archgen_targets)
     _archgen_in_toolkit(available archgen_target_${target})
-    if(available AND target MATCHES "^([0-9]+)[0-9]$")
+    # An entry that names no toolkit is not known to be in this one.
+    if(available AND NOT archgen_target_${target} MATCHES "^0;999;"
+        AND target MATCHES "^([0-9]+)[0-9]$")
       if(NOT CMAKE_MATCH_1 EQUAL previous)
         set(newest_major ${target})
       endif()
@@ -453,7 +478,8 @@ function(_archgen_spell out images format)
   foreach(target IN LISTS archgen_targets)
     if(format MATCHES "^(clang|torch)$" AND ${target}P IN_LIST images
         AND NOT ${target}S IN_LIST images)
-      message(NOTICE "archgen: ${format} cannot ask for PTX alone, so sm_${target} gets a cubin too")
+      message(NOTICE "archgen: ${format} cannot ask for PTX alone, "
+        "so sm_${target} gets a cubin too")
       list(APPEND images ${target}S)
     endif()
     if(${target}S IN_LIST images AND ${target}P IN_LIST images)
@@ -497,7 +523,8 @@ function(archgen_flags variable)
   if(NOT DEFINED arg_FORMAT)
     set(arg_FORMAT nvcc)
   elseif(NOT arg_FORMAT MATCHES "^(nvcc|clang|cmake|torch)$")
-    message(FATAL_ERROR "archgen: unknown FORMAT \"${arg_FORMAT}\"; use nvcc, clang, cmake or torch")
+    message(FATAL_ERROR "archgen: unknown FORMAT \"${arg_FORMAT}\"; "
+      "use nvcc, clang, cmake or torch")
   endif()
   string(REGEX MATCH "[^;]+" cuda
     "${arg_CUDA};${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION};${CUDAToolkit_VERSION}")

@@ -22,7 +22,8 @@ namespace archgen {
 namespace detail {
 
 [[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
-  throw std::runtime_error(std::string("CUDA error: ") + cudaGetErrorString(status) + " in " + call);
+  const std::string reason(cudaGetErrorString(status));
+  throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
 inline void check_cuda(cudaError_t status, const char* call) {
@@ -44,7 +45,8 @@ class PerDevice {
     int device = 0;
     check_cuda(cudaGetDevice(&device), "cudaGetDevice");
     Slot* slot = slot_of(device);
-    return slot && slot->state.load(std::memory_order_acquire) == kReady ? slot->value : ask(device);
+    const bool is_ready = slot && slot->state.load(std::memory_order_acquire) == kReady;
+    return is_ready ? slot->value : ask(device);
   }
 
  private:
@@ -76,7 +78,7 @@ class PerDevice {
   }
 };
 
-// Resident blocks by warps per block, less one. A table, since a division costs as much as the rest.
+// Resident blocks for each count of warps per block, so that a call needs no division.
 struct BlockLimits {
   int by_warps[32];
 };
@@ -132,7 +134,8 @@ inline Arch current_arch() { return detail::PerDevice<Arch, detail::query_arch>:
 // std::runtime_error on a CUDA error. Static, since each unit may set its own cap.
 static inline int runtime_blocks_per_sm(int threads) {
   if (threads <= 0 || threads > 1024) return 1;
-  const int blocks = detail::CachedBlockLimits::current().by_warps[(threads - 1) / 32];
+  const auto& limits = detail::CachedBlockLimits::current();
+  const int blocks = limits.by_warps[(threads - 1) / 32];
   return ARCHGEN_DETAIL_CLAMP(blocks, static_cast<int>(ARCHGEN_LAUNCH_BLOCKS_CAP));
 }
 

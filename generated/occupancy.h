@@ -118,7 +118,9 @@ namespace detail {
 ARCHGEN_HOST_DEVICE constexpr int least(int a, int b) { return a < b ? a : b; }
 
 // Every allocation unit is a power of two.
-ARCHGEN_HOST_DEVICE constexpr int align_up(int value, int unit) { return (value + unit - 1) & -unit; }
+ARCHGEN_HOST_DEVICE constexpr int align_up(int value, int unit) {
+  return (value + unit - 1) & -unit;
+}
 
 ARCHGEN_HOST_DEVICE constexpr int warps_of(int threads) { return (threads + 31) / 32; }
 
@@ -132,7 +134,8 @@ ARCHGEN_HOST_DEVICE constexpr int registers_per_warp(const Kernel& kernel) {
   return align_up(kernel.registers * 32, 256);
 }
 
-ARCHGEN_HOST_DEVICE constexpr bool block_registers_fit(const Arch& gpu, const Kernel& kernel, int warps) {
+ARCHGEN_HOST_DEVICE constexpr bool block_registers_fit(const Arch& gpu, const Kernel& kernel,
+                                                       int warps) {
   return registers_per_warp(kernel) * align_up(warps, 4) <= gpu.registers_per_block;
 }
 
@@ -150,7 +153,8 @@ ARCHGEN_HOST_DEVICE constexpr int dynamic_shared_limit(const Arch& gpu, const Ke
 }
 
 // The smallest size that meets the kernel's preference and holds one block.
-ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(const Arch& gpu, int carveout, int per_block) {
+ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(const Arch& gpu, int carveout,
+                                                      int per_block) {
   if (carveout >= 0) {
     const int preferred = gpu.shared_memory_per_sm * carveout / 100;
     for (int kib : gpu.carveouts_kib) {
@@ -172,8 +176,8 @@ ARCHGEN_HOST_DEVICE constexpr int blocks_by_shared(const Arch& gpu, const Kernel
 }  // namespace detail
 
 // Resident blocks of `threads` threads, and the resource that allows no more.
-ARCHGEN_HOST_DEVICE constexpr Occupancy occupancy(const Arch& gpu, const Kernel& kernel, int threads,
-                                                  long long dynamic_shared = 0) {
+ARCHGEN_HOST_DEVICE constexpr Occupancy occupancy(const Arch& gpu, const Kernel& kernel,
+                                                  int threads, long long dynamic_shared = 0) {
   if (!detail::is_valid(gpu, kernel) || threads < 1 || threads > 1024 || dynamic_shared < 0) {
     return {0, Limit::invalid};
   }

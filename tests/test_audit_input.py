@@ -241,7 +241,7 @@ FRAGMENTS = [
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join))
 def test_any_text_gives_findings_within_the_file(text):
     text = "// __CUDA_ARCH__\n" + text
-    findings = Auditor(DATABASE, None, list(RULES), lambda warning: None).text("a.cu", text)
+    findings = Auditor(DATABASE, None, list(RULES), lambda warning: None, "P").text("a.cu", text)
     assert all(1 < each.line <= text.count("\n") + 1 and each.targets for each in findings)
 
 

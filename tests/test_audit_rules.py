@@ -104,6 +104,11 @@ def test_a_function_with_no_guard_gets_one_finding_for_each_feature(audit):
     assert "2 statements" in findings[0]["message"]
 
 
+def test_a_mend_uses_the_projects_prefix(audit, write):
+    write("archgen.toml", 'output = [{dir = "a", preset = "vllm"}, {dir = "b", prefix = "ACME"}]')
+    assert "#if ACME_HAS_WGMMA" in audit(guarded("__CUDA_ARCH__ >= 900", WGMMA))[0]["mend"]
+
+
 def test_targets_narrow_the_report_and_not_the_reasoning(audit):
     text = guarded("__CUDA_ARCH__ >= 900", WGMMA)
     assert audit(text, "--targets", "9.0;9.0a")[0]["targets"] == ["sm_90"]
@@ -195,6 +200,8 @@ DEFINE = "#define MAX_THREADS_PER_SM {}"
         ladder("#define MAX_WARPS_PER_SM ({} / 32)"),
         f"#ifndef MAX_THREADS_PER_SM\n#ifdef __CUDA_ARCH__\n{ladder(DEFINE)}#endif\n#endif",
         ladder(DEFINE, f"#endif\n#ifndef MAX_THREADS_PER_SM\n{DEFINE.format(2048)}\n#endif"),
+        DEFINE.format(2048) + "\n" + ladder(f"#undef MAX_THREADS_PER_SM\n{DEFINE}", "#endif"),
+        "int threads_per_sm = 2048;\n" + ladder("threads_per_sm = {};", "#endif"),
         f"constexpr int max_threads_per_sm =\n{ladder('{}')};",
         f"constexpr int max_threads_per_sm =\n{ladder('{};')}",
         f"constexpr int max_threads_per_sm() {{\n{ladder('return {};')}}}",

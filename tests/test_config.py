@@ -88,6 +88,7 @@ def test_chosen_files_bring_what_they_include(cli, write, project):
         ("data = " + "[" * 50_000, 1, "too deeply nested"),
         ("[[output]]\ndir = \u201cout\u201d", 2, "curly quotes"),
         ("[[output]]\ndir =\u00a0'out'", 2, "U+00A0"),
+        ("\n" + "a." * 400_000 + "a = 1", 2, "more than 100 parts"),
         ("format = 2", 1, "upgrade"),
         ("", 1, "no [[output]]"),
         (b"\n# caf\xe9", 2, "UTF-8"),

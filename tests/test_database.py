@@ -44,7 +44,13 @@ def test_spellings_of_a_target(show, spelling):
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("sm_95", "not in the database"), ("sm_80a", 'no "a" variant'), ("hopper", "not a target")],
+    [
+        ("sm_95", "not in the database"),
+        ("860", "did you mean sm_86"),
+        ("3.5", "too old"),
+        ("sm_80a", 'no "a" variant'),
+        ("hopper", "not a target"),
+    ],
 )
 def test_unknown_targets(cli, target, message):
     assert message in cli("show", target, status=2).err

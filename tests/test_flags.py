@@ -103,9 +103,7 @@ def by_cmake(*arguments, **options):
 def test_cases(cli, write, text, cuda, supported, needs, answer):
     expected = set(answer.split())
     options = [f"--supported={supported}"] * bool(supported) + [f"--needs={needs}"] * bool(needs)
-    result = cli(
-        "flags", "--cuda", cuda, *options, "--", text, status=2 if answer == "error" else 0
-    )
+    result = cli("flags", "--cuda", cuda, *options, text, status=2 if answer == "error" else 0)
     assert promised(None if result.status else result.out.split()) == expected
     assert result.err or answer not in ("error", "none")
     assert promised(by_api(text, cuda, supported, needs)) == expected
@@ -196,6 +194,14 @@ def test_a_new_architecture_reaches_the_build(cli, write, project):
         assert promised(by_cmake(write, text, "14.0", "", needs, module=project)) == set(
             expected.split()
         )
+
+
+def test_all_leaves_out_an_architecture_that_names_no_toolkit(cli, write, project):
+    overlay = write("gpus.yaml", SM_130.replace('cuda: {since: "14.0"}', ""))
+    cli("render", "--out", ".", "--data", overlay)
+    expected = by_api("all-major", "13.5")
+    assert by_api("all-major", "13.5", database=archgen.load(overlay)) == expected
+    assert by_cmake(write, "all-major", "13.5", module=project) == expected
 
 
 def words(targets):

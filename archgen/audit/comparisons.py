@@ -22,12 +22,12 @@ _ARITHMETIC_AFTER = re.compile(r"[ \t)]*(?:[-+*/%]|<<|>>)")
 _CONTEXT = 80
 
 
-def arch_names(unit: Unit) -> list[str]:
+def arch_names(unit: Unit) -> frozenset[str]:
     """The compiler's macros for the architecture, and the file's own aliases of them."""
     aliases = [
         each.name for each in unit.flow.defines if each.body.strip(" \t()") in _COMPILER_MACROS
     ]
-    return [*_COMPILER_MACROS, *dict.fromkeys(aliases)]
+    return frozenset((*_COMPILER_MACROS, *aliases))
 
 
 def check(unit: Unit) -> Iterator[Hit]:
@@ -38,7 +38,9 @@ def check(unit: Unit) -> Iterator[Hit]:
         for chain in unit.flow.chains
         for branch in chain.branches
     }
-    for found in words(rf"(?:{'|'.join(arch_names(unit))})\b", code):
+    names = arch_names(unit)
+    candidates = words(r"\w+" if len(names) > len(_COMPILER_MACROS) else r"__CUDA_ARCH\w+", code)
+    for found in (each for each in candidates if each[0] in names):
         comparison = _comparison(code, found)
         directive = unit.flow.directive_at(found.start())
         reached = outer.get(directive.start) if directive else None

@@ -18,7 +18,7 @@ _RANGES = frozenset(("<", ">", "<=", ">=", "!="))
 def check(unit: Unit) -> Iterator[Hit]:
     if generated_name(unit.source.text):
         return  # its defaults are what the YAML asks for
-    names = frozenset(arch_names(unit))
+    names = arch_names(unit)
     chains = [chain for chain in unit.flow.chains if _is_equality_ladder(chain, names)]
     settings = ladder_settings(unit) if chains else []
     for chain in chains:

@@ -47,7 +47,7 @@ def check(unit: Unit) -> Iterator[Hit]:
             key = (owner, *(use.feature for use in certain))
             groups.setdefault(key, (certain, []))[1].append(offset)
     for certain, offsets in groups.values():
-        yield _hit(unit.targets, certain, offsets)
+        yield _hit(unit, certain, offsets)
 
 
 def _fewest(uses: list[_Use]) -> list[_Use]:
@@ -61,15 +61,15 @@ def _fewest(uses: list[_Use]) -> list[_Use]:
     return needed
 
 
-def _hit(targets: TargetSet, uses: list[_Use], offsets: list[int]) -> Hit:
+def _hit(unit: Unit, uses: list[_Use], offsets: list[int]) -> Hit:
     opcodes = " and ".join(dict.fromkeys(use.opcode for use in uses))
     features = list(dict.fromkeys(use.feature for use in uses))
     repeats = f" ({len(offsets)} statements in this function)" * (len(offsets) > 1)
-    guard = " && ".join(f"ARCHGEN_HAS_{name.upper()}" for name in features)
+    guard = " && ".join(f"{unit.prefix}_HAS_{name.upper()}" for name in features)
     narrowing = f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
     return Hit(
         offsets[0],
-        targets.names(reduce(or_, (use.lacking for use in uses))),
+        unit.targets.names(reduce(or_, (use.lacking for use in uses))),
         f"{opcodes} is reached on targets that lack {' or '.join(features)}{repeats}",
         f"guard it with #if {guard}{'' if uses[0].is_guarded else narrowing}",
     )

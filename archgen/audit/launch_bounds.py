@@ -28,7 +28,7 @@ def check(unit: Unit) -> Iterator[Hit]:
                 found.start(),
                 unit.targets.architectures(ignored),
                 f"ptxas ignores this bound: an SM cannot hold {' or '.join(described)}",
-                "use ARCHGEN_LAUNCH_BOUNDS(threads), which fits each target",
+                f"use {unit.prefix}_LAUNCH_BOUNDS(threads), which fits each target",
             )
 
 

@@ -22,7 +22,7 @@ class Setting(NamedTuple):
     start: int
     name: str
     limit: Limit
-    value: int
+    value: int  # 0 if it is unknown
     targets: Mask
 
     def wrong_on(self, unit: Unit) -> Mask:
@@ -35,17 +35,27 @@ class Setting(NamedTuple):
 
 def ladder_settings(unit: Unit) -> list[Setting]:
     """In the file's order, for each name whose value depends on the target."""
-    settings = [*_defined(unit), *_declared(unit)]
+    settings = sorted((*_defined(unit), *_declared(unit)), key=lambda each: each.end)
     varying = {each.name for each in settings if each.targets != unit.targets.everything}
-    return sorted(each for each in settings if each.name in varying)
+    final = []
+    later: dict[str, set[Mask]] = {name: set() for name in varying}
+    for setting in (each for each in reversed(settings) if each.name in varying):
+        # A default does not hold where a special case after it sets the name again.
+        targets = setting.targets
+        for special in later[setting.name]:
+            if special != setting.targets and not special & ~setting.targets:
+                targets &= ~special
+        later[setting.name].add(setting.targets)
+        if setting.value:
+            final.append(setting._replace(targets=targets))
+    return final[::-1]
 
 
 def _defined(unit: Unit) -> Iterator[Setting]:
     for offset, name, body, sure in unit.flow.defines:
         if limit := limit_named(name, unit.database.common.warp_size):
             for value, mask in unit.flow.macros.values(body, offset, sure).items():
-                if value:
-                    yield Setting(offset, offset, name, limit, value, mask)
+                yield Setting(offset, offset, name, limit, value or 0, mask)
 
 
 def _declared(unit: Unit) -> Iterator[Setting]:
@@ -56,8 +66,7 @@ def _declared(unit: Unit) -> Iterator[Setting]:
         if limit := limit_named(found[1], unit.database.common.warp_size):
             for start, end, among in _initialisers(unit, found):
                 for value, mask in unit.values(start, end, among).items():
-                    if value:
-                        yield Setting(end, found.start(), found[1], limit, value, mask)
+                    yield Setting(end, found.start(), found[1], limit, value or 0, mask)
 
 
 def _initialisers(unit: Unit, declaration: re.Match[str]) -> Iterator[tuple[int, int, Mask]]:
@@ -96,5 +105,5 @@ def check(unit: Unit) -> Iterator[Hit]:
             setting.end,
             unit.targets.architectures(wrong),
             f"{setting.name} is {setting.value}, but the limit is {rights}",
-            f"use ARCHGEN_{field.upper()}" + f" / {scale}" * (scale > 1),
+            f"use {unit.prefix}_{field.upper()}" + f" / {scale}" * (scale > 1),
         )

@@ -56,9 +56,10 @@ class Auditor:
         wanted: Collection[str] | None,
         rules: Sequence[str],
         warn: Callable[[str], None],
+        prefix: str,
     ) -> None:
         """`wanted` names the targets to report; None is all of them."""
-        self.database, self.rules, self.warn = database, rules, warn
+        self.database, self.rules, self.warn, self.prefix = database, rules, warn, prefix
         self.targets = TargetSet(database)
         self.wanted = self.targets.where(lambda info: wanted is None or info.name in wanted)
 
@@ -85,7 +86,8 @@ class Auditor:
         if not rules:
             return []
         source = Source(text)
-        unit = Unit(self.database, self.targets, source, Flow(source, self.targets, self.wanted))
+        flow = Flow(source, self.targets, self.wanted)
+        unit = Unit(self.database, self.targets, source, flow, self.prefix)
         for offset, problem in unit.flow.problems:
             self.warn(f"{name}:{source.line(offset)}: {problem}; findings in this file may be off")
         findings = {

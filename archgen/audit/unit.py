@@ -32,6 +32,7 @@ class Unit:
     targets: TargetSet
     source: Source
     flow: Flow
+    prefix: str  # of the generated macros that a mend names
 
     def values(self, start: int, end: int, among: Mask) -> dict[int | None, Mask]:
         """The values of the C++ expression between two offsets, which may hold a ladder."""

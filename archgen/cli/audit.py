@@ -1,13 +1,17 @@
 """`archgen audit`"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ..audit.files import find_sources
 from ..audit.run import RULES, Auditor
 from ..audit.sarif import sarif_log
+from ..config import Config, Output, Settings, load_config
+from ..database import load_database
 from ..errors import ArchgenError, unknown
 from ..flags.parse import parse_list
 from ..model import Database
+from ..presets import DEFAULT, names_for, preset_of
 from ..progress import counted
 from ..target import Version
 from . import project
@@ -15,14 +19,16 @@ from .printing import plural, print_json, tell
 
 
 def run(args: Namespace) -> int:
-    database = project.database(args)
+    config = load_config(args.config)
+    database = load_database(project.overlays(args, config))
     ignored = [rule for rules in args.ignore for rule in rules.split(",")]
     for rule in ignored:
         if rule not in RULES:
             raise ArchgenError(unknown("rule", rule, RULES))
     warnings: list[str] = []
     rules = [rule for rule in RULES if rule not in ignored]
-    auditor = Auditor(database, _wanted(database, args.targets), rules, warnings.append)
+    wanted = _wanted(database, args.targets)
+    auditor = Auditor(database, wanted, rules, warnings.append, _prefix(config))
     files = find_sources(args.paths, args.exclude, warnings.append)
     findings = [each for path in counted(files, len(files), "file") for each in auditor.file(path)]
 
@@ -40,6 +46,13 @@ def run(args: Namespace) -> int:
         tell(warning)
     tell(f"{plural(len(findings), 'finding')} in {plural(len(files), 'file')}")
     return 1 if findings else 0
+
+
+def _prefix(config: Config) -> str:
+    """That of the project's first rendering of the default headers, if it has one."""
+    outputs = (*config.outputs, Output(Path(), Settings()))
+    output = next(each for each in outputs if preset_of(each).name == DEFAULT)
+    return names_for(output, preset_of(output))["prefix"]
 
 
 def _wanted(database: Database, targets: str | None) -> set[str] | None:

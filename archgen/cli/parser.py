@@ -1,15 +1,24 @@
 """The commands, their options and their help."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or compute_90a"
+_COMPILER_FLAGS = ("-gencode", "-arch", "--generate-", "--gpu-", "--offload-", "--cuda-gpu-")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    # Behind a space, argparse takes a compiler's flag for part of the list, not for our option.
+    is_list = argv and argv[0] == "flags"
+    words = [f" {word}" if is_list and word.startswith(_COMPILER_FLAGS) else word for word in argv]
+    return _parser().parse_args(words)
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="archgen",
         description="Keeps facts about NVIDIA GPUs in YAML, and renders CUDA headers from them.",

@@ -34,7 +34,9 @@ def by_name(group: list[Architecture], cuda: Version) -> list[Code]:
 
 def everything(database: Database, cuda: Version, *, majors_only: bool) -> list[Code]:
     """As nvcc expands `all` and `all-major`: the PTX is that of the newest major version."""
-    targets = [each.target for each in database.architectures.values() if each.cuda.includes(cuda)]
+    # An entry that names no toolkit is not known to be in this one.
+    dated = (each for each in database.architectures.values() if any(each.cuda))
+    targets = [each.target for each in dated if each.cuda.includes(cuda)]
     if not targets:
         raise ArchgenError(f"the database has no architecture for CUDA {cuda}")
     majors = sorted({target.major: target for target in reversed(targets)}.values())

@@ -44,7 +44,9 @@ def _check_target_list(database: Database, ptxas: Ptxas) -> Iterator[Result]:
             yield Result("passed", target, "cuda")
         else:
             said = f"ptxas {ptxas.version} {'has' if present else 'lacks'} this target"
-            yield Result("mismatch", target, "cuda", f"the database says {info.cuda}, but {said}")
+            yield Result(
+                "mismatch", target, "cuda", f'the database says {info.cuda}, but {said}; set "cuda"'
+            )
         if not present:
             yield Result("unchecked", target, "limits and features", "this ptxas lacks the target")
     for target in sorted(ptxas.targets - database.targets.keys()):

@@ -23,6 +23,7 @@ struct string {
   explicit string(const char*);
   string operator+(const char*) const;
 };
+string operator+(const char*, const string&);
 struct runtime_error {
   explicit runtime_error(const string&);
 };

@@ -39,7 +39,8 @@ namespace comfy {
 namespace detail {
 
 [[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
-  throw std::runtime_error(std::string("CUDA error: ") + cudaGetErrorString(status) + " in " + call);
+  const std::string reason(cudaGetErrorString(status));
+  throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
 inline void check_cuda(cudaError_t status, const char* call) {

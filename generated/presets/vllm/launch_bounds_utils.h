@@ -84,7 +84,8 @@
 namespace vllm_launch_bounds_detail {
 
 [[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
-  throw std::runtime_error(std::string("CUDA error: ") + cudaGetErrorString(status) + " in " + call);
+  const std::string reason(cudaGetErrorString(status));
+  throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
 inline void check_cuda(cudaError_t status, const char* call) {
@@ -106,7 +107,8 @@ class PerDevice {
     int device = 0;
     check_cuda(cudaGetDevice(&device), "cudaGetDevice");
     Slot* slot = slot_of(device);
-    return slot && slot->state.load(std::memory_order_acquire) == kReady ? slot->value : ask(device);
+    const bool is_ready = slot && slot->state.load(std::memory_order_acquire) == kReady;
+    return is_ready ? slot->value : ask(device);
   }
 
  private:
@@ -138,7 +140,7 @@ class PerDevice {
   }
 };
 
-// Resident blocks by warps per block, less one. A table, since a division costs as much as the rest.
+// Resident blocks for each count of warps per block, so that a call needs no division.
 struct BlockLimits {
   int by_warps[32];
 };
@@ -161,7 +163,8 @@ using CachedBlockLimits = PerDevice<BlockLimits, query_block_limits>;
 // std::runtime_error on a CUDA error. Static, since each unit may set its own cap.
 static inline int vllm_runtime_blocks_per_sm(int threads) {
   if (threads <= 0 || threads > 1024) return 1;
-  const int blocks = vllm_launch_bounds_detail::CachedBlockLimits::current().by_warps[(threads - 1) / 32];
+  const auto& limits = vllm_launch_bounds_detail::CachedBlockLimits::current();
+  const int blocks = limits.by_warps[(threads - 1) / 32];
   return VLLM_DETAIL_CLAMP(blocks, static_cast<int>(VLLM_LAUNCH_BLOCKS_CAP));
 }
 

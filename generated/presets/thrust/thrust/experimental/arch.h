@@ -2,7 +2,7 @@
 // Do not edit. To regenerate, run `archgen render` with the same configuration or options.
 
 // The launch-size queries that Thrust once had. Needs C++14, and no other Thrust header.
-// A form without `props` is about the current device, and throws std::runtime_error on a CUDA error.
+// A form without `props` is about the current device, and throws on a CUDA error.
 #ifndef THRUST_EXPERIMENTAL_ARCH_GENERATED_THRUST_EXPERIMENTAL_ARCH_H
 #define THRUST_EXPERIMENTAL_ARCH_GENERATED_THRUST_EXPERIMENTAL_ARCH_H
 
@@ -20,7 +20,8 @@ namespace arch {
 namespace detail {
 
 [[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
-  throw std::runtime_error(std::string("CUDA error: ") + cudaGetErrorString(status) + " in " + call);
+  const std::string reason(cudaGetErrorString(status));
+  throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
 inline void check_cuda(cudaError_t status, const char* call) {
@@ -36,7 +37,8 @@ class PerDevice {
     int device = 0;
     check_cuda(cudaGetDevice(&device), "cudaGetDevice");
     Slot* slot = slot_of(device);
-    return slot && slot->state.load(std::memory_order_acquire) == kReady ? slot->value : ask(device);
+    const bool is_ready = slot && slot->state.load(std::memory_order_acquire) == kReady;
+    return is_ready ? slot->value : ask(device);
   }
 
  private:
@@ -175,7 +177,9 @@ struct Occupancy {
 constexpr int least(int a, int b) { return a < b ? a : b; }
 
 // Every allocation unit is a power of two.
-constexpr int align_up(int value, int unit) { return (value + unit - 1) & -unit; }
+constexpr int align_up(int value, int unit) {
+  return (value + unit - 1) & -unit;
+}
 
 constexpr int warps_of(int threads) { return (threads + 31) / 32; }
 
@@ -189,7 +193,8 @@ constexpr int registers_per_warp(const Kernel& kernel) {
   return align_up(kernel.registers * 32, 256);
 }
 
-constexpr bool block_registers_fit(const Arch& gpu, const Kernel& kernel, int warps) {
+constexpr bool block_registers_fit(const Arch& gpu, const Kernel& kernel,
+                                   int warps) {
   return registers_per_warp(kernel) * align_up(warps, 4) <= gpu.registers_per_block;
 }
 
@@ -207,7 +212,8 @@ constexpr int dynamic_shared_limit(const Arch& gpu, const Kernel& kernel) {
 }
 
 // The smallest size that meets the kernel's preference and holds one block.
-constexpr int shared_memory_of_sm(const Arch& gpu, int carveout, int per_block) {
+constexpr int shared_memory_of_sm(const Arch& gpu, int carveout,
+                                  int per_block) {
   if (carveout >= 0) {
     const int preferred = gpu.shared_memory_per_sm * carveout / 100;
     for (int kib : gpu.carveouts_kib) {
@@ -227,8 +233,8 @@ constexpr int blocks_by_shared(const Arch& gpu, const Kernel& kernel,
 }
 
 // Resident blocks of `threads` threads, and the resource that allows no more.
-constexpr Occupancy occupancy(const Arch& gpu, const Kernel& kernel, int threads,
-                              long long dynamic_shared = 0) {
+constexpr Occupancy occupancy(const Arch& gpu, const Kernel& kernel,
+                              int threads, long long dynamic_shared = 0) {
   if (!is_valid(gpu, kernel) || threads < 1 || threads > 1024 || dynamic_shared < 0) {
     return {0, Limit::invalid};
   }
