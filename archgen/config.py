@@ -40,7 +40,6 @@ class Settings(NamedTuple):
 class Output(NamedTuple):
     directory: Path
     settings: Settings
-    templates: tuple[Path, ...] = ()
     # Where a setting was written; finding that is slow, so it waits for an error.
     place_of: Callable[[str], Place | None] = lambda setting: None
 
@@ -111,7 +110,7 @@ def _read(path: Path) -> Config | None:
         raise root.error("format", f"this archgen reads format = {FORMAT}; upgrade it")
     templates = root.existing("templates", Path.is_dir, "directory")
     data = root.existing("data", Path.is_file, "file")
-    return Config(path, data, templates, tuple(_output(each, templates) for each in root.outputs()))
+    return Config(path, data, templates, tuple(map(_output, root.outputs())))
 
 
 def _parse(source: Input) -> dict[str, Any]:
@@ -135,8 +134,8 @@ def _parse(source: Input) -> dict[str, Any]:
         raise ArchgenError("a value is too long or too deeply nested; simplify it", place) from None
 
 
-def _output(table: "_Table", templates: tuple[Path, ...]) -> Output:
-    table.allow(("dir", "templates", *Settings._fields))
+def _output(table: "_Table") -> Output:
+    table.allow(("dir", *Settings._fields))
     directory = table.string("dir")
     if not directory:
         raise table.error("dir", 'an output needs dir = "the/directory/to/write"')
@@ -147,8 +146,7 @@ def _output(table: "_Table", templates: tuple[Path, ...]) -> Output:
         table.string("unknown_arch"),
         table.strings("files"),
     )
-    own = table.existing("templates", Path.is_dir, "directory")
-    return check_settings(Output(table.path(directory), settings, own + templates, table.place))
+    return check_settings(Output(table.path(directory), settings, table.place))
 
 
 class _Table:
@@ -168,7 +166,7 @@ class _Table:
 
     def allow(self, keys: Sequence[str]) -> None:
         for key in self.values:
-            if key == "data" and key not in keys:
+            if key in ("data", "templates") and key not in keys:
                 raise self.error(key, "move this line above the first [[output]]")
             if key not in keys:
                 raise self.error(key, unknown("key", key, keys))

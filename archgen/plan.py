@@ -25,23 +25,22 @@ def own_templates(directories: Sequence[Path]) -> dict[str, Input]:
     }
 
 
-def make_plan(overlays: Sequence[Input], outputs: Sequence[Output]) -> Plan:
-    searched = list(dict.fromkeys(output.templates for output in outputs))
-    templates = {directories: own_templates(directories) for directories in searched}
+def make_plan(
+    overlays: Sequence[Input], templates: Sequence[Path], outputs: Sequence[Output]
+) -> Plan:
+    own = own_templates(templates)
 
     def render_all() -> Texts:
         # Imported on a miss only: see cache.py.
         from .database import load_database
         from .render import Renderer
 
-        database = load_database(overlays)
-        renderers = {key: Renderer(database, own) for key, own in templates.items()}
-        return [renderers[output.templates].render(output) for output in outputs]
+        return list(map(Renderer(load_database(overlays), own).render, outputs))
 
     inputs = (
         [overlay.data for overlay in overlays],
-        [{name: source.data for name, source in own.items()} for own in templates.values()],
-        [(output.settings, searched.index(output.templates)) for output in outputs],
+        {name: source.data for name, source in own.items()},
+        [output.settings for output in outputs],
     )
     return _place(outputs, remembered(inputs, render_all))
 

@@ -29,8 +29,8 @@ def test_the_commands_print_what_the_page_shows(write, project, page):
     for language, text in BLOCK.findall(page.read_text()):
         if name := FILE_NAME.match(text):
             write(name[1], text)
-        for session in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
-            command, _, shown = session.partition("\n")
+        for entry in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
+            command, _, shown = entry.partition("\n")
             expected = re.search(r"# exits with (\d)", command)
             result = attempt("bash", "-c", command, env=environment)
             assert result.returncode == int(expected[1] if expected else 0), result.stdout

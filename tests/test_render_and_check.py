@@ -23,8 +23,9 @@ def out(cli, project):
     return project / "out"
 
 
-def test_the_committed_renderings_are_current(cli):
-    cli("check", "--config", ROOT / "archgen.toml")
+@pytest.mark.parametrize("config", ["archgen.toml", "docs/archgen.toml"])
+def test_the_committed_renderings_are_current(cli, config):
+    assert "up to date" in cli("check", "--config", ROOT / config).err
 
 
 def test_rendering_is_deterministic(project):

@@ -4,9 +4,7 @@ from argparse import Namespace
 from collections.abc import Collection
 
 from .. import sync
-from ..config import load_config
 from ..inputs import display
-from ..plan import make_plan
 from . import project
 from .printing import plural, tell
 
@@ -19,8 +17,7 @@ _EXPLANATIONS = {
 
 
 def run(args: Namespace) -> int:
-    config = load_config(args.config)
-    plan = make_plan(project.overlays(args, config), project.outputs(args, config))
+    plan = project.plan(args)
     found = sync.differences(plan.files, plan.directories)
     if not found:
         tell(f"{plural(len(plan.files), 'file')} up to date")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..config import Config, Output, Settings, check_settings, load_config
 from ..errors import ArchgenError, Place
 from ..inputs import Input, display, read_input
+from ..plan import Plan, make_plan
 
 if TYPE_CHECKING:
     from ..model import Database
@@ -24,14 +25,17 @@ def database(args: Namespace) -> "Database":
     return load_database(overlays(args, load_config(args.config)))
 
 
-def outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
+def plan(args: Namespace) -> Plan:
+    config = load_config(args.config)
+    return make_plan(overlays(args, config), config.templates, _outputs(args, config))
+
+
+def _outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
     named = {
         name: getattr(args, name) for name in NAMING_OPTIONS if getattr(args, name) is not None
     }
     if args.out:
-        output = Output(
-            Path(args.out), Settings(**named), config.templates, lambda name: Place(f"--{name}")
-        )
+        output = Output(Path(args.out), Settings(**named), lambda name: Place(f"--{name}"))
         return (check_settings(output),)
     if named or args.out is not None:
         raise ArchgenError(f"--{next(iter(named), 'out')} needs a directory: pass --out DIR")

@@ -3,16 +3,13 @@
 from argparse import Namespace
 
 from .. import sync
-from ..config import load_config
 from ..inputs import display
-from ..plan import make_plan
 from . import project
 from .printing import plural, tell
 
 
 def run(args: Namespace) -> int:
-    config = load_config(args.config)
-    plan = make_plan(project.overlays(args, config), project.outputs(args, config))
+    plan = project.plan(args)
     found = sync.apply(plan.files, plan.directories, force=args.force, prune=args.prune)
     for each in found:
         if each.state != "orphaned":
