@@ -207,6 +207,25 @@ def test_reachability_is_the_preprocessors(program):
     assert ours == {mark: [theirs.get(mark, set())] * 2 for mark in ours}
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "__CUDA_ARCH__ - 900u < 100",
+        "(1 ? -1 : 0u) > __CUDA_ARCH__",
+        "(800 - __CUDA_ARCH__) / 300 == 0",
+        "(800 - __CUDA_ARCH__) % 300 < 0",
+        "-__CUDA_ARCH__ >> 8 == -4",
+        "0xffffffffffffffff > __CUDA_ARCH__",
+        "__CUDA_ARCH__ == 01604 || __CUDA_ARCH__ == 1'000",
+        "__CUDA_ARCH__ > 900 ? 0 : __CUDA_ARCH__ > 700 ? 1 : 0",
+        "__CUDA_ARCH__ == 900 || 1 / (__CUDA_ARCH__ - 900)",
+    ],
+)
+def test_the_corners_of_arithmetic_are_the_preprocessors(condition):
+    text, ours = reach_by_us(f"#if {condition}\nMARK\n#endif\n")
+    assert ours == {"0": [reach_by_gcc(text, {})["0"]] * 2}
+
+
 @settings(max_examples=60)
 @given(programs(["A", "B", "MYSTERY"]))
 def test_what_is_certain_holds_whatever_an_unknown_macro_is(program):
