@@ -30,7 +30,7 @@ class Occupancy:
     problem: str | None  # why not even one block fits
 
 
-def _round_up(value: int, unit: int) -> int:
+def round_up(value: int, unit: int) -> int:
     return -(-value // unit) * unit
 
 
@@ -96,10 +96,10 @@ class Calculator:
 
     def _blocks_by_registers(self, warps: int) -> int:
         arch, common = self.arch, self.common
-        per_warp = _round_up(self.kernel.registers * common.warp_size, common.register_unit)
+        per_warp = round_up(self.kernel.registers * common.warp_size, common.register_unit)
         if per_warp == 0:
             return arch.max_blocks_per_sm
-        if per_warp * _round_up(warps, common.warp_unit) > arch.registers_per_block:
+        if per_warp * round_up(warps, common.warp_unit) > arch.registers_per_block:
             return 0
         per_partition = arch.registers_per_sm // arch.sub_partitions // per_warp
         return per_partition * arch.sub_partitions // warps
@@ -109,7 +109,7 @@ class Calculator:
         if dynamic_shared > self.dynamic_shared_limit:
             return 0
         used = kernel.static_shared + dynamic_shared + arch.reserved_shared_memory
-        per_block = _round_up(used, arch.shared_memory_unit)
+        per_block = round_up(used, arch.shared_memory_unit)
         if per_block == 0:
             return arch.max_blocks_per_sm
         percent = 100 if kernel.carveout is None else kernel.carveout

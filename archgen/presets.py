@@ -8,6 +8,7 @@ import yaml
 from . import paths
 from .config import Output
 from .errors import ArchgenError, unknown
+from .yaml_tree import LOADER
 
 DEFAULT = "default"
 _DIRECTORY = paths.TEMPLATES / "presets"
@@ -22,9 +23,8 @@ class Preset(NamedTuple):
 
 @cache
 def _presets() -> dict[str, Preset]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     manifests = {
-        path.stem: yaml.load(path.read_bytes(), loader)
+        path.stem: yaml.load(path.read_bytes(), LOADER)
         for path in sorted(_DIRECTORY.glob("*.yaml"))
     }
     presets = {}

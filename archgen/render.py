@@ -4,7 +4,7 @@ import posixpath
 import re
 import traceback
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -54,7 +54,7 @@ class Renderer:
         preset = preset_of(output)
         names = names_for(output, preset)
         variables = self.variables | names | {"_options": preset.options}
-        available = preset.files | self._own_files()
+        available = preset.files | self._own_files
         default = available if preset.name == DEFAULT else preset.files
         wanted = list(output.settings.files or default)
         texts: dict[str, str] = {}
@@ -68,6 +68,7 @@ class Renderer:
                 wanted += [each for each in _included(name, texts[name]) if each in available]
         return dict(sorted(texts.items()))
 
+    @cached_property
     def _own_files(self) -> dict[str, str]:
         files: dict[str, str] = {}
         for template, source in self.own.items():

@@ -18,7 +18,7 @@ MAX_NODES = 200_000
 MAX_CHARACTERS = 4 << 20
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "map", "seq")}
 
 
@@ -73,7 +73,7 @@ def _syntax_error(source: Input, error: yaml.MarkedYAMLError) -> ArchgenError:
 class _Builder:
     def __init__(self, source: Input) -> None:
         self.name = source.name
-        self.events: Iterator[Any] = yaml.parse(source.data, _LOADER)
+        self.events: Iterator[Any] = yaml.parse(source.data, LOADER)
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         # Both count an alias as all that it stands for.
         self.nodes = 0

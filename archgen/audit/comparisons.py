@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from ..model import Database
 from ..target import Target
@@ -77,7 +76,7 @@ def _comparison(code: str, name: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_impossible(database: Database, value: int, *, is_equality: bool) -> bool:
-    real = _real_values(frozenset(database.architectures) | database.retired)
+    real = {Target(number).cuda_arch for number in (*database.architectures, *database.retired)}
     if value in real or value == 0:
         return False
     # Up to where a digit too many becomes the likelier reading, a later chip may be meant.
@@ -88,11 +87,6 @@ def _is_impossible(database: Database, value: int, *, is_equality: bool) -> bool
         return value % 10 != 0 and value in database.architectures
     is_sentinel = value == 1 or (set(str(value)) == {"9"} and value > max(real))
     return not is_sentinel
-
-
-@lru_cache(maxsize=1)
-def _real_values(numbers: frozenset[int]) -> set[int]:
-    return {Target(number).cuda_arch for number in numbers}
 
 
 def _meant(database: Database, value: int) -> Target | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ..occupancy import round_up
 from .source import words
 from .unit import MAX_EXPRESSION, Hit, Unit
 
@@ -33,8 +34,7 @@ def check(unit: Unit) -> Iterator[Hit]:
 
 
 def _too_small(unit: Unit, threads: int, blocks: int) -> int:
-    warp = unit.database.common.warp_size
-    resident = -(-threads // warp) * warp * blocks
+    resident = round_up(threads, unit.database.common.warp_size) * blocks
     return unit.targets.where(
         lambda info: (
             resident > info.architecture.max_threads_per_sm

@@ -59,7 +59,7 @@ class Auditor:
         prefix: str,
     ) -> None:
         """`wanted` names the targets to report; None is all of them."""
-        self.database, self.rules, self.warn, self.prefix = database, rules, warn, prefix
+        self.rules, self.warn, self.prefix = rules, warn, prefix
         self.targets = TargetSet(database)
         self.wanted = self.targets.where(lambda info: wanted is None or info.name in wanted)
 
@@ -87,7 +87,7 @@ class Auditor:
             return []
         source = Source(text)
         flow = Flow(source, self.targets, self.wanted)
-        unit = Unit(self.database, self.targets, source, flow, self.prefix)
+        unit = Unit(self.targets, source, flow, self.prefix)
         for offset, problem in unit.flow.problems:
             self.warn(f"{name}:{source.line(offset)}: {problem}; findings in this file may be off")
         findings = {

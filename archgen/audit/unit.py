@@ -28,11 +28,14 @@ class Hit(NamedTuple):
 
 @dataclass
 class Unit:
-    database: Database
     targets: TargetSet
     source: Source
     flow: Flow
     prefix: str  # of the generated macros that a mend names
+
+    @property
+    def database(self) -> Database:
+        return self.targets.database
 
     def values(self, start: int, end: int, among: Mask) -> dict[int | None, Mask]:
         """The values of the C++ expression between two offsets, which may hold a ladder."""

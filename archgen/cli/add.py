@@ -16,12 +16,14 @@ from .printing import tell
 
 def run(args: Namespace) -> int:
     config = load_config(args.config)
-    paths = [*config.data, *args.data]
-    destination = args.write and args.write.resolve()
-    is_listed = destination in [path.resolve() for path in paths]
     overlays = project.overlays(args, config)
-    if destination and destination.exists() and not is_listed:
-        overlays.append(read_input(args.write))
+    paths = [path.resolve() for path in (*config.data, *args.data)]
+    destination = args.write and args.write.resolve()
+    is_listed = destination in paths
+    if destination and not is_listed:
+        empty = Input(display(destination), b"")
+        overlays.append(read_input(destination) if destination.exists() else empty)
+        paths.append(destination)
     database = load_database(overlays)
 
     target = Target.parse(args.target)
@@ -31,14 +33,11 @@ def run(args: Namespace) -> int:
     load_database([*overlays, Input("the measured overlay", text.encode())])
 
     if destination:
-        old = read_input(destination) if destination.exists() else Input(display(destination), b"")
+        old = overlays[paths.index(destination)]
         new = Input(old.name, inserted(entry, old))
         # Nothing is written unless the file, as changed, loads in its place and has the entry.
-        changed = [
-            new if path.resolve() == destination else each
-            for path, each in zip(paths, overlays, strict=False)
-        ]
-        load_database(changed if is_listed else [*changed, new]).lookup(target)
+        pairs = zip(paths, overlays, strict=True)
+        load_database(new if path == destination else each for path, each in pairs).lookup(target)
         write_files({destination: new.data})
         hint = "" if is_listed else '; list it under "data" in archgen.toml, or pass it with --data'
         tell(f"added {target} to {new.name}{hint}")

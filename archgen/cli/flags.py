@@ -9,8 +9,6 @@ from ..toolkit import toolkit_version
 from . import project
 from .printing import print_table, tell
 
-_HOW = {"native": "natively", "jit": "by JIT", "none": "not at all"}
-
 
 def run(args: Namespace) -> int:
     database = project.database(args)
@@ -36,5 +34,6 @@ def run(args: Namespace) -> int:
 
 
 def _row(row: Coverage) -> tuple[object, ...]:
+    how = "not at all" if row.code is None else "by JIT" if row.code.ptx else "natively"
     caveat = " (disputed: NVIDIA does not promise it for Tegra)" * row.disputed
-    return row.gpu.target, row.gpu.name, _HOW[row.how], f"{row.code or ''}{caveat}"
+    return row.gpu.target, row.gpu.name, how, f"{row.code or ''}{caveat}"

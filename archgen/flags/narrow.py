@@ -17,9 +17,11 @@ def narrow(
     Otherwise the variant closest to the request is kept.
     """
     buildable = {code.target for code in allowed}
+    by_jit = [code for code in allowed if code.ptx]
     chosen: set[Code] = set()
     asked_for: dict[int, Architecture] = {}
     for request in requested:
+        same_kind = [Code(target, request.ptx) for target in buildable]
         # Asking for an `f` target asks for the rest of its family.
         reach = cubin_reach(database, request.target)
         for gpu in reach if request.target.variant else reach[:1]:
@@ -27,8 +29,6 @@ def narrow(
             if request.target.variant and request.target in buildable:
                 chosen.add(request)
                 continue
-            same_kind = [Code(target, request.ptx) for target in buildable]
-            by_jit = [code for code in allowed if code.ptx]
             best = _best(database, same_kind, request, gpu, specialise and not request.ptx)
             chosen.update(filter(None, [best or _best(database, by_jit, request, gpu, False)]))
     left = [

@@ -36,8 +36,7 @@ def _words(text: str) -> list[str]:
     """The list's words, with compiler flags reduced to the images that they ask for."""
     words = []
     flag = virtual = ""
-    for written in filter(None, _SEPARATORS.split(text.lower())):
-        word = written
+    for word in filter(None, _SEPARATORS.split(text.lower())):
         name, _, value = word.partition("=")
         if name in _FLAGS:
             flag, virtual, word = name, "", value

@@ -12,9 +12,8 @@ _MINORS = 10
 
 class Coverage(NamedTuple):
     gpu: Architecture
-    how: str  # "native", "jit" or "none"
     code: Code | None
-    disputed: bool = False
+    disputed: bool
 
 
 def cubin_reach(database: Database, target: Target) -> list[Architecture]:
@@ -46,9 +45,6 @@ def coverage(database: Database, codes: Collection[Code]) -> list[Coverage]:
         ranks = {
             code: (not code.ptx, not is_disputed(database, code, gpu), code) for code in usable
         }
-        if best := max(usable, key=ranks.__getitem__, default=None):
-            how = "jit" if best.ptx else "native"
-            rows.append(Coverage(gpu, how, best, is_disputed(database, best, gpu)))
-        else:
-            rows.append(Coverage(gpu, "none", None))
+        best = max(usable, key=ranks.__getitem__, default=None)
+        rows.append(Coverage(gpu, best, best is not None and is_disputed(database, best, gpu)))
     return rows

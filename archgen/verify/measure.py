@@ -11,7 +11,7 @@ from .ptxas import Ptxas
 
 
 class Entry(NamedTuple):
-    """`comments` go behind the keys of `values` that they name."""
+    """`comments` go above the keys of `values` that they name."""
 
     target: Target
     values: dict[str, Any]
