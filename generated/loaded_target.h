@@ -39,10 +39,14 @@ inline std::string describe_current_device() {
 // it is a template too, so that a unit which never asks gains no kernel.
 namespace {
 
-// The driver reports a kernel's architecture but not its suffix, so that rides in the bound.
+// The probe's launch bound spells the target that it was compiled for. The driver reports no suffix,
+// and after link-time optimisation it reports the architecture that was linked for.
+constexpr int kVariantCount = 3;
+constexpr int kProbeBound =
+    1 + ARCHGEN_ARCH / 10 * kVariantCount + static_cast<int>(ARCHGEN_DETAIL_VARIANT);
+
 template <int unused>
-__global__ void __launch_bounds__(kWarpSize * (1 + static_cast<int>(ARCHGEN_DETAIL_VARIANT)))
-image_probe() {}
+__global__ void __launch_bounds__(kProbeBound) image_probe() {}
 
 // Its `cc` is 0 if the unit has no image for the current device.
 template <int unused>
@@ -55,8 +59,8 @@ Target query_image(int /* device */) {
     return Target{};
   }
   check_cuda(status, "cudaFuncGetAttributes");
-  const int variant = attributes.maxThreadsPerBlock / kWarpSize - 1;
-  return {attributes.ptxVersion, static_cast<Variant>(variant)};
+  const int code = attributes.maxThreadsPerBlock - 1;
+  return {code / kVariantCount, static_cast<Variant>(code % kVariantCount)};
 }
 
 template <int unused>

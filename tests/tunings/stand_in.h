@@ -53,8 +53,8 @@ cudaError_t __wrap_cudaGetDeviceProperties(cudaDeviceProp* properties, int devic
 
 cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   if (gpus[current].image == 0) return last_error = cudaErrorNoKernelImageForDevice;
-  attributes->ptxVersion = gpus[current].image;
-  attributes->maxThreadsPerBlock = 32 * (1 + gpus[current].suffix);
+  attributes->ptxVersion = gpus[current].cc;  // as after link-time optimisation for this GPU
+  attributes->maxThreadsPerBlock = 1 + 3 * gpus[current].image + gpus[current].suffix;
   return cudaSuccess;
 }
 

@@ -49,7 +49,8 @@ def test_a_pass_has_only_the_choices_that_it_can_be_given(write, headers, target
     }
     assert working == compiled
     bound = re.search(r"(?s)image_probe.*?\.maxntid (\d+)", ptx.read_text())[1]
-    assert bound == {"f": "64", "a": "96"}.get(target[-1], "32")
+    number, variant = divmod(int(bound) - 1, 3)
+    assert f"sm_{number}{['', 'f', 'a'][variant]}" == target
 
 
 def test_a_unit_that_does_not_ask_gains_no_kernel(write, headers):

@@ -84,3 +84,25 @@ def test_loaded_target_is_what_each_recorded_binary_ran(nvcc):
 def test_two_units_run_their_own_kernels(nvcc, headers):
     built = programs(nvcc[:1], gencode, nvcc[:1], headers, stand_in=False)
     assert [run(program) for program in built] == ["6 checks, 0 failures\n"] * 2
+
+
+@pytest.fixture
+def marks(cli):
+    """The options that find marks.cuh and its rendering."""
+    cli("render", "--out=gpu", "--data", SOURCES / "marks.yaml")
+    return ["-I.", f"-I{SOURCES}"]
+
+
+@pytest.mark.parametrize(
+    ("compiled", "linked", "printed"),
+    [("80", "90", "80 80"), ("89", "90a", "89 80"), ("90", "90", "90 90"), ("90a", "90a", "90 91")],
+)
+def test_link_time_optimisation_keeps_the_compiled_target(
+    write, nvcc, marks, compiled, linked, printed
+):
+    source = """#include <cstdio>
+#include "marks.cuh"
+int main() { std::printf("%d %d", archgen::loaded_target().cc, mark<int>()); }"""
+    run(*nvcc, *marks, "-dc", gencode(compiled, "lto"), write("lto.cu", source))
+    run(*nvcc, "-dlto", f"-arch=sm_{linked}", "lto.o")
+    assert run("./a.out") == printed
