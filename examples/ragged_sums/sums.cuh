@@ -130,7 +130,8 @@ sum_kernel([[maybe_unused]] const __grid_constant__ CUtensorMap map,
   }
 }
 
-// Adds to `sums`, and returns the index of the choice that it took.
+// Adds to `sums`, and returns the index of the choice that it took. It is static, or the linker
+// could merge it with the copy in a file that was built for other GPUs, and launch their kernels.
 static int sum_batches(const Batches& batches, float* sums, cudaStream_t stream) {
   return demo::dispatch<demo::tunings::sums>([&](auto choice) {
     using Choice = decltype(choice);
