@@ -29,18 +29,18 @@ namespace detail {
 
 #ifdef ARCHGEN_DETAIL_HIP
 
-inline void check_cuda(hipError_t status, const char* call) {
+static inline void check_cuda(hipError_t status, const char* call) {
   if (status == hipSuccess) return;
   throw std::runtime_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
 }
 
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(hipGetDevice(&device), "hipGetDevice");
   return device;
 }
 
-inline int query_warp_size(int device) {
+static inline int query_warp_size(int device) {
   int size = 0;
   check_cuda(hipDeviceGetAttribute(&size, hipDeviceAttributeWarpSize, device),
              "hipDeviceGetAttribute");
@@ -49,33 +49,38 @@ inline int query_warp_size(int device) {
 
 #else
 
-[[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
+[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
   throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
-inline void check_cuda(cudaError_t status, const char* call) {
+static inline void check_cuda(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw_cuda_error(status, call);
 }
 
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
   return device;
 }
 
-inline int device_attribute(cudaDeviceAttr attribute, int device) {
+static inline int device_attribute(cudaDeviceAttr attribute, int device) {
   int value = 0;
   check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
   return value;
 }
 
-inline int query_warp_size(int device) { return device_attribute(cudaDevAttrWarpSize, device); }
+static inline int query_warp_size(int device) {
+  return device_attribute(cudaDevAttrWarpSize, device);
+}
 
 #endif  // ARCHGEN_DETAIL_HIP
 
+namespace {
+
 // query(device), remembered for each device. No thread waits for another, a failure is not
-// remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
+// remembered, and the answers are about hardware, so they outlive cudaDeviceReset. `query` must be
+// static, so that no other library shares the cache.
 template <class T, T (*query)(int)>
 class PerDevice {
  public:
@@ -103,7 +108,7 @@ class PerDevice {
   [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
 #endif
   static const T& ask(int device) {
-    static thread_local T answer;
+    static thread_local T answer{};
     answer = query(device);
     Slot* slot = slot_of(device);
     int expected = kEmpty;
@@ -115,10 +120,14 @@ class PerDevice {
   }
 };
 
+}  // namespace
+
 }  // namespace detail
 
 // The threads in a warp of the current device. Throws std::runtime_error if the runtime fails.
-inline int runtime_warp_size() { return detail::PerDevice<int, detail::query_warp_size>::current(); }
+static inline int runtime_warp_size() {
+  return detail::PerDevice<int, detail::query_warp_size>::current();
+}
 
 #ifndef ARCHGEN_DETAIL_HIP  // the rest is for NVIDIA's GPUs alone
 
@@ -129,7 +138,7 @@ struct BlockLimits {
   int by_warps[32];
 };
 
-inline BlockLimits query_block_limits(int device) {
+static inline BlockLimits query_block_limits(int device) {
   const int max_warps = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device) / 32;
   const int max_blocks = device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor, device);
   BlockLimits limits{};
@@ -143,7 +152,7 @@ using CachedBlockLimits = PerDevice<BlockLimits, query_block_limits>;
 
 // The start for a GPU that is described by the driver, which does not report allocation units:
 // those of the newest known architecture that is not newer.
-inline Arch units_for(int cc) {
+static inline Arch units_for(int cc) {
   constexpr int kOldest = 50;
   constexpr int kNewest = 121;
   int nearest = least(cc, kNewest);
@@ -157,7 +166,7 @@ inline Arch units_for(int cc) {
   return gpu;
 }
 
-inline Arch query_arch(int device) {
+static inline Arch query_arch(int device) {
   const auto ask = [device](cudaDeviceAttr name) { return device_attribute(name, device); };
   const int major = ask(cudaDevAttrComputeCapabilityMajor);
   Arch gpu = units_for(major * 10 + ask(cudaDevAttrComputeCapabilityMinor));
@@ -176,7 +185,9 @@ inline Arch query_arch(int device) {
 
 // The current device, ready for occupancy.h. On a GPU that the database lacks, `known` is false
 // and the limits are the driver's. Throws std::runtime_error on a CUDA error.
-inline Arch current_arch() { return detail::PerDevice<Arch, detail::query_arch>::current(); }
+static inline Arch current_arch() {
+  return detail::PerDevice<Arch, detail::query_arch>::current();
+}
 
 // ARCHGEN_BLOCKS_PER_SM for the current device; 1 for a size that cannot launch. Throws
 // std::runtime_error on a CUDA error. Static, since each unit may set its own cap.

@@ -22,12 +22,12 @@ namespace archgen {
 
 namespace detail {
 
-inline std::string target_name(Target target) {
+static inline std::string target_name(Target target) {
   const char* const suffixes[] = {"", "f", "a"};
   return "sm_" + std::to_string(target.cc) + suffixes[static_cast<int>(target.variant)];
 }
 
-inline std::string describe_current_device() {
+static inline std::string describe_current_device() {
   int device = 0;
   cudaDeviceProp properties{};
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
@@ -35,22 +35,20 @@ inline std::string describe_current_device() {
   return std::string(properties.name) + " (" + target_name(Target{current_arch().cc}) + ")";
 }
 
-// Each translation unit has images of its own, so all that follows has internal linkage. All of
-// it is a template too, so that a unit which never asks gains no kernel.
-namespace {
-
 // The probe's launch bound spells the target that it was compiled for. The driver reports no suffix,
 // and after link-time optimisation it reports the architecture that was linked for.
 constexpr int kVariantCount = 3;
 constexpr int kProbeBound =
     1 + ARCHGEN_ARCH / 10 * kVariantCount + static_cast<int>(ARCHGEN_DETAIL_VARIANT);
 
+// Each translation unit has images of its own, and so a probe of its own. What uses the probe is
+// a template, so that a unit which never asks gains no kernel.
 template <int unused>
-__global__ void __launch_bounds__(kProbeBound) image_probe() {}
+static __global__ void __launch_bounds__(kProbeBound) image_probe() {}
 
 // Its `cc` is 0 if the unit has no image for the current device.
 template <int unused>
-Target query_image(int /* device */) {
+static Target query_image(int /* device */) {
   cudaFuncAttributes attributes{};
   const cudaError_t status =
       cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&image_probe<unused>));
@@ -64,7 +62,7 @@ Target query_image(int /* device */) {
 }
 
 template <int unused>
-std::string no_image_message() {
+static std::string no_image_message() {
   const int cc = current_arch().cc;
   std::string message = "no kernel image for " + describe_current_device() + ": ";
 #ifdef __CUDA_ARCH_LIST__
@@ -77,12 +75,11 @@ std::string no_image_message() {
          " to its architecture list, or an older one with +PTX";
 }
 
-}  // namespace
 }  // namespace detail
 
 // The target of the image that runs this unit's kernels on the current device. It launches nothing,
 // so it works during stream capture. Throws std::runtime_error if there is no such image, or on a
-// CUDA error.
+// CUDA error. Make a caller in a header static, or the linker may merge it with another unit's.
 template <int unused = 0>
 static Target loaded_target() {
   const Target image = detail::PerDevice<Target, detail::query_image<unused>>::current();

@@ -28,7 +28,7 @@ struct Arch {
 };
 
 // For an architecture that the database lacks, `known` is false and every limit is 0.
-ARCHGEN_HOST_DEVICE constexpr Arch arch(int cc) {
+ARCHGEN_HOST_DEVICE static constexpr Arch arch(int cc) {
   switch (cc) {
     //                                                                      max
     //                                                                      shared                                                                     barriers
@@ -97,41 +97,42 @@ constexpr int kMaxBarriersPerBlock = 16;
 // Only on an "a" target does ptxas take more static shared memory than kDefaultShared.
 constexpr int kFirstWithATarget = 90;
 
-ARCHGEN_HOST_DEVICE constexpr int least(int a, int b) { return a < b ? a : b; }
+ARCHGEN_HOST_DEVICE static constexpr int least(int a, int b) { return a < b ? a : b; }
 
 // Every allocation unit is a power of two.
-ARCHGEN_HOST_DEVICE constexpr int align_up(int value, int unit) {
+ARCHGEN_HOST_DEVICE static constexpr int align_up(int value, int unit) {
   return (value + unit - 1) & -unit;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int warps_of(int threads) {
+ARCHGEN_HOST_DEVICE static constexpr int warps_of(int threads) {
   return (threads + kWarpSize - 1) / kWarpSize;
 }
 
-ARCHGEN_HOST_DEVICE constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
   return gpu.max_threads_per_sm > 0 && gpu.sub_partitions > 0 && kernel.registers >= 0 &&
          kernel.registers <= kMaxRegistersPerThread && kernel.static_shared >= 0 &&
          kernel.max_threads > 0 && kernel.max_dynamic_shared >= -1 && kernel.carveout >= -1 &&
          kernel.carveout <= 100 && kernel.barriers >= 0 && kernel.barriers <= kMaxBarriersPerBlock;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int registers_per_warp(const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int registers_per_warp(const Kernel& kernel) {
   return align_up(kernel.registers * kWarpSize, kRegisterUnit);
 }
 
-ARCHGEN_HOST_DEVICE constexpr bool block_registers_fit(
+ARCHGEN_HOST_DEVICE static constexpr bool block_registers_fit(
     const Arch& gpu, const Kernel& kernel, int warps) {
   return registers_per_warp(kernel) * align_up(warps, kWarpUnit) <= gpu.registers_per_block;
 }
 
 // A warp's registers all come from one sub-partition.
-ARCHGEN_HOST_DEVICE constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.registers == 0) return gpu.max_threads_per_sm;
   const int one_warp_each = registers_per_warp(kernel) * gpu.sub_partitions;
   return gpu.registers_per_sm / one_warp_each * gpu.sub_partitions;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int dynamic_shared_limit(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int dynamic_shared_limit(
+    const Arch& gpu, const Kernel& kernel) {
   if (kernel.static_shared > kDefaultShared && gpu.cc < kFirstWithATarget) return -1;
   const int allowed = kernel.max_dynamic_shared < 0 ? kDefaultShared - kernel.static_shared
                                                     : kernel.max_dynamic_shared;
@@ -139,7 +140,7 @@ ARCHGEN_HOST_DEVICE constexpr int dynamic_shared_limit(const Arch& gpu, const Ke
 }
 
 // The smallest size that meets the kernel's preference and holds one block.
-ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(
+ARCHGEN_HOST_DEVICE static constexpr int shared_memory_of_sm(
     const Arch& gpu, int carveout, int per_block) {
   if (carveout >= 0) {
     const int preferred = gpu.shared_memory_per_sm * carveout / 100;
@@ -150,7 +151,7 @@ ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(
   return gpu.shared_memory_per_sm;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int blocks_by_shared(
+ARCHGEN_HOST_DEVICE static constexpr int blocks_by_shared(
     const Arch& gpu, const Kernel& kernel, long long dynamic_shared) {
   if (dynamic_shared > dynamic_shared_limit(gpu, kernel)) return 0;
   const int used = kernel.static_shared + static_cast<int>(dynamic_shared);
@@ -159,7 +160,7 @@ ARCHGEN_HOST_DEVICE constexpr int blocks_by_shared(
   return shared_memory_of_sm(gpu, kernel.carveout, per_block) / per_block;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.barriers <= gpu.barriers_per_block_slot || gpu.barriers_per_block_slot == 0) {
     return gpu.max_blocks_per_sm;
   }
@@ -168,7 +169,7 @@ ARCHGEN_HOST_DEVICE constexpr int blocks_by_barriers(const Arch& gpu, const Kern
 
 // The size with the most resident threads, the larger on a tie. Like the runtime, it tries the
 // kernel's limit and each whole number of warps below it.
-ARCHGEN_HOST_DEVICE constexpr int fullest_block_size(
+ARCHGEN_HOST_DEVICE static constexpr int fullest_block_size(
     const Arch& gpu, const Kernel& kernel, long long shared_per_block,
     long long shared_per_thread) {
   if (!is_valid(gpu, kernel) || shared_per_block < 0) return 0;
@@ -200,7 +201,7 @@ ARCHGEN_HOST_DEVICE constexpr int fullest_block_size(
 }  // namespace detail
 
 // Resident blocks of `threads` threads, and the resource that allows no more.
-ARCHGEN_HOST_DEVICE constexpr Occupancy occupancy(
+ARCHGEN_HOST_DEVICE static constexpr Occupancy occupancy(
     const Arch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0) {
   const bool is_block_size = threads >= 1 && threads <= detail::kMaxThreadsPerBlock;
   if (!detail::is_valid(gpu, kernel) || !is_block_size || dynamic_shared < 0) {
@@ -222,21 +223,21 @@ ARCHGEN_HOST_DEVICE constexpr Occupancy occupancy(
 }
 
 // As cudaOccupancyMaxActiveBlocksPerMultiprocessor; 0 if the input is invalid or no block fits.
-ARCHGEN_HOST_DEVICE constexpr int active_blocks_per_sm(
+ARCHGEN_HOST_DEVICE static constexpr int active_blocks_per_sm(
     const Arch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0) {
   return occupancy(gpu, kernel, threads, dynamic_shared).blocks_per_sm;
 }
 
 // As cudaOccupancyMaxPotentialBlockSize: the size with the most resident threads, the larger on a
 // tie; 0 if the input is invalid or no block fits.
-ARCHGEN_HOST_DEVICE constexpr int best_block_size(
+ARCHGEN_HOST_DEVICE static constexpr int best_block_size(
     const Arch& gpu, const Kernel& kernel, long long dynamic_shared = 0) {
   return detail::fullest_block_size(gpu, kernel, dynamic_shared, 0);
 }
 
 // The most dynamic shared memory that each of `blocks` resident blocks can have; -1 if the input
 // is invalid or that many blocks cannot be resident.
-ARCHGEN_HOST_DEVICE constexpr int max_dynamic_shared(
+ARCHGEN_HOST_DEVICE static constexpr int max_dynamic_shared(
     const Arch& gpu, const Kernel& kernel, int threads, int blocks) {
   if (blocks < 1 || active_blocks_per_sm(gpu, kernel, threads) == 0) return -1;
   int most = -1;

@@ -33,7 +33,7 @@ ARCHGEN_HOST_DEVICE constexpr bool operator!=(Target a, Target b) { return !(a =
 
 namespace detail {
 
-ARCHGEN_HOST_DEVICE constexpr bool is_f_or_a(Target target, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr bool is_f_or_a(Target target, int cc) {
   return target.cc == cc && target.variant != Variant::plain;
 }
 
@@ -102,7 +102,7 @@ enum class Feature {
 
 // The value of ARCHGEN_HAS_<FEATURE> in that target's pass, under this toolkit.
 template <int cuda = ARCHGEN_DETAIL_CUDA>
-ARCHGEN_HOST_DEVICE constexpr bool has(Target target, Feature feature) {
+ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
   switch (feature) {
     case Feature::ldmatrix:
       return target.cc >= 75 /* sm_75 and later */;

@@ -22,7 +22,7 @@ namespace archgen {
 
 namespace detail {
 
-inline void* driver_function(const char* name) {
+static inline void* driver_function(const char* name) {
   void* function = nullptr;
 #if CUDART_VERSION >= 12050
   const cudaError_t status =
@@ -38,7 +38,7 @@ inline void* driver_function(const char* name) {
 
 // The map for the current device. `mapped_bytes` is how much is allocated from the address on.
 // Throws std::runtime_error with the broken rule, or if the map could fault on this GPU.
-inline CUtensorMap encode_tensor_map(
+static inline CUtensorMap encode_tensor_map(
     const TensorMapSpec& spec, unsigned long long mapped_bytes,
     CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_NONE) {
   const Arch gpu = current_arch();

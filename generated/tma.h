@@ -38,7 +38,7 @@ struct TmaType {
   unsigned swizzles;  // a bit for each mode allowed
 };
 
-ARCHGEN_HOST_DEVICE constexpr TmaType tma_type(int value) {
+ARCHGEN_HOST_DEVICE static constexpr TmaType tma_type(int value) {
   switch (value) {
     //                                            dim      box
     //              bits floating since alignment multiple dim  interleavable swizzles
@@ -68,7 +68,7 @@ struct TmaSwizzle {
   int since;
 };
 
-ARCHGEN_HOST_DEVICE constexpr TmaSwizzle tma_swizzle(int value) {
+ARCHGEN_HOST_DEVICE static constexpr TmaSwizzle tma_swizzle(int value) {
   switch (value) {
     //             exists span since
     case 0: return {true, 0,   0};  // NONE
@@ -87,7 +87,7 @@ struct TmaInterleave {
   unsigned swizzles;   // a bit for each mode that the manual allows
 };
 
-ARCHGEN_HOST_DEVICE constexpr TmaInterleave tma_interleave(int value) {
+ARCHGEN_HOST_DEVICE static constexpr TmaInterleave tma_interleave(int value) {
   switch (value) {
     //             alignment swizzles
     case 0: return {16,      ~0u};  // NONE
@@ -98,7 +98,7 @@ ARCHGEN_HOST_DEVICE constexpr TmaInterleave tma_interleave(int value) {
 }
 
 // A box may be as large as an SM's shared memory; 0 where there are no tensor maps.
-ARCHGEN_HOST_DEVICE constexpr unsigned tma_max_box_bytes(int cc) {
+ARCHGEN_HOST_DEVICE static constexpr unsigned tma_max_box_bytes(int cc) {
   switch (cc) {
     case 90: return 233472;  // Hopper
     case 100: return 233472;  // Blackwell
@@ -112,7 +112,7 @@ ARCHGEN_HOST_DEVICE constexpr unsigned tma_max_box_bytes(int cc) {
   }
 }
 
-ARCHGEN_HOST_DEVICE constexpr const char* tma_mode_error(const TensorMapSpec& spec, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr const char* tma_mode_error(const TensorMapSpec& spec, int cc) {
   const TmaType type = tma_type(spec.data_type);
   const TmaSwizzle swizzle = tma_swizzle(spec.swizzle);
   if (type.bits == 0) return "data_type is not a CUtensorMapDataType";
@@ -133,7 +133,7 @@ ARCHGEN_HOST_DEVICE constexpr const char* tma_mode_error(const TensorMapSpec& sp
   return nullptr;
 }
 
-ARCHGEN_HOST_DEVICE constexpr const char* tma_tensor_error(const TensorMapSpec& spec) {
+ARCHGEN_HOST_DEVICE static constexpr const char* tma_tensor_error(const TensorMapSpec& spec) {
   const TmaType type = tma_type(spec.data_type);
   const unsigned interleave_alignment = tma_interleave(spec.interleave).alignment;
   if (spec.address % TmaAlignment) return "address is not a multiple of 16 bytes";
@@ -159,7 +159,7 @@ ARCHGEN_HOST_DEVICE constexpr const char* tma_tensor_error(const TensorMapSpec& 
   return nullptr;
 }
 
-ARCHGEN_HOST_DEVICE constexpr const char* tma_box_error(const TensorMapSpec& spec, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr const char* tma_box_error(const TensorMapSpec& spec, int cc) {
   const TmaType type = tma_type(spec.data_type);
   unsigned long long box_bits = type.bits;
   for (int i = 0; i < spec.rank; ++i) {
@@ -185,7 +185,7 @@ ARCHGEN_HOST_DEVICE constexpr const char* tma_box_error(const TensorMapSpec& spe
 }
 
 // The index of the first stride that does not span the dimension before it, or -1.
-ARCHGEN_HOST_DEVICE constexpr int tma_first_short_stride(const TensorMapSpec& spec) {
+ARCHGEN_HOST_DEVICE static constexpr int tma_first_short_stride(const TensorMapSpec& spec) {
   unsigned long long step_bits = tma_type(spec.data_type).bits;
   for (int i = 0; i < spec.rank - 1; ++i) {
     const unsigned long long stride_bits = spec.global_strides[i] * 8;
@@ -197,7 +197,7 @@ ARCHGEN_HOST_DEVICE constexpr int tma_first_short_stride(const TensorMapSpec& sp
 }
 
 // Whether it is what ragged_tensor_map makes, which overlaps on purpose.
-ARCHGEN_HOST_DEVICE constexpr bool tma_is_ragged(const TensorMapSpec& spec) {
+ARCHGEN_HOST_DEVICE static constexpr bool tma_is_ragged(const TensorMapSpec& spec) {
   const unsigned long long bits = tma_type(spec.data_type).bits;
   const unsigned long long row_bytes = spec.global_dim[0] * bits / 8;
   return spec.rank == 4 && spec.global_strides[0] == row_bytes &&
@@ -205,7 +205,7 @@ ARCHGEN_HOST_DEVICE constexpr bool tma_is_ragged(const TensorMapSpec& spec) {
          spec.global_strides[2] == row_bytes;
 }
 
-ARCHGEN_HOST_DEVICE constexpr const char* tma_window_fault(
+ARCHGEN_HOST_DEVICE static constexpr const char* tma_window_fault(
     const TensorMapSpec& spec, int cc, unsigned long long mapped_bytes) {
   const bool is_safe =
       cc < 100 || mapped_bytes >= TmaMinMappedBytes || tma_first_short_stride(spec) < 0;
@@ -218,7 +218,8 @@ ARCHGEN_HOST_DEVICE constexpr const char* tma_window_fault(
 
 // The first rule that the map breaks on compute capability `cc` (major * 10 + minor); null if the
 // driver accepts it.
-ARCHGEN_HOST_DEVICE constexpr const char* tensor_map_error(const TensorMapSpec& spec, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr const char* tensor_map_error(
+    const TensorMapSpec& spec, int cc) {
   if (detail::tma_max_box_bytes(cc) == 0) {
     return "this architecture has no tensor maps, or is not in the database";
   }
@@ -229,7 +230,7 @@ ARCHGEN_HOST_DEVICE constexpr const char* tensor_map_error(const TensorMapSpec& 
 
 // What is unsafe, or what the manual forbids, in a map that the driver accepts; null if nothing, or
 // if it is refused. `mapped_bytes` is how much is known to be allocated from the address on.
-ARCHGEN_HOST_DEVICE constexpr const char* tensor_map_advice(
+ARCHGEN_HOST_DEVICE static constexpr const char* tensor_map_advice(
     const TensorMapSpec& spec, int cc, unsigned long long mapped_bytes = 0) {
   if (tensor_map_error(spec, cc)) return nullptr;
   if (!(detail::tma_interleave(spec.interleave).swizzles >> spec.swizzle & 1)) {
@@ -248,7 +249,7 @@ ARCHGEN_HOST_DEVICE constexpr const char* tensor_map_advice(
 }
 
 // How much to allocate for `bytes` of data under a map that overlaps, so that no GPU faults on it.
-ARCHGEN_HOST_DEVICE constexpr unsigned long long tensor_map_allocation_bytes(
+ARCHGEN_HOST_DEVICE static constexpr unsigned long long tensor_map_allocation_bytes(
     unsigned long long bytes) {
   return bytes < TmaMinMappedBytes ? TmaMinMappedBytes : bytes;
 }
@@ -256,7 +257,7 @@ ARCHGEN_HOST_DEVICE constexpr unsigned long long tensor_map_allocation_bytes(
 // One map over rows of `row_elements` elements that loads any run of up to `tile_rows` rows and
 // fills the rest of the tile with zeros. `tile_columns` is the box's width; 0 is the whole row.
 // It overlaps itself, so `address` must start tensor_map_allocation_bytes(size) bytes.
-ARCHGEN_HOST_DEVICE constexpr TensorMapSpec ragged_tensor_map(
+ARCHGEN_HOST_DEVICE static constexpr TensorMapSpec ragged_tensor_map(
     int data_type, unsigned long long address, unsigned row_elements, unsigned tile_rows,
     unsigned tile_columns = 0, int swizzle = 0) {
   const unsigned long long bits = detail::tma_type(data_type).bits;
@@ -283,7 +284,7 @@ struct RaggedCoordinates {
 
 // Where to load `count` rows from row `first`. A count above `tile_rows` loads a full tile, and
 // one below 1 loads zeros alone. `first` must be below TmaDimMax - LargeN.
-ARCHGEN_HOST_DEVICE constexpr RaggedCoordinates ragged_coordinates(
+ARCHGEN_HOST_DEVICE static constexpr RaggedCoordinates ragged_coordinates(
     int first, int count, int tile_rows, int column = 0) {
   const int skip = count >= tile_rows ? 0 : count > 0 ? tile_rows - count : tile_rows;
   return {column, skip, static_cast<int>(LargeN), static_cast<int>(LargeN) - skip + first};

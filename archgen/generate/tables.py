@@ -9,6 +9,8 @@ from ..model.facts import LIMITS, Architecture, Database
 
 _LABEL_WIDTH = 6
 _LARGEST_PLAIN_NUMBER = 1024
+# Libraries in one process share the type Arch, so removing GPUs must not make it smaller.
+_MIN_CARVEOUT_SLOTS = 10
 
 
 class Case(NamedTuple):
@@ -54,7 +56,8 @@ class Tables:
         self.tma = database.tma
 
     def arch_fields(self) -> str:
-        longest = max(len(each.carveouts) for each in self.database.architectures.values())
+        counts = (len(each.carveouts) for each in self.database.architectures.values())
+        longest = max(_MIN_CARVEOUT_SLOTS, *counts)
         lines = []
         for name, limit in LIMITS.items():
             if limit.is_list:

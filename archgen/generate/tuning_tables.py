@@ -34,6 +34,7 @@ class CppTable:
         demands = [Field(name, "int") for name in DEMANDS]
         # A key or a value may be one of the demands.
         self.fields = list(dict.fromkeys([*self.keys, Field("index", "int"), *values, *demands]))
+        self.row_count = sum(map(len, table.rows.values()))
         self.most_needs = max(len(choice.needs) for choice in tuning.choices) or 1
         self.most_gpus = max(len(choice.gpus) for choice in tuning.choices) or 1
 

@@ -24,10 +24,10 @@ struct Span {
 };
 
 template <class Tuning>
-ARCHGEN_HOST_DEVICE constexpr Span find_span() {
+ARCHGEN_HOST_DEVICE static constexpr Span find_span() {
   Span span = {0, 0};
   for (const auto& row : Tuning::Table_::rows_) {
-    if (Tuning::has_(row)) {
+    if (Tuning::Keys_::has_(row)) {
       ++span.count;
     } else if (span.count == 0) {
       ++span.first;
@@ -39,10 +39,23 @@ ARCHGEN_HOST_DEVICE constexpr Span find_span() {
 }
 
 template <class Tuning>
-constexpr Span kSpan = find_span<Tuning>();
+static constexpr Span kSpan = find_span<Tuning>();
+
+template <class Row, int count>
+struct Rows {
+  Row items[count + 1];  // never empty
+};
+
+template <class Tuning>
+ARCHGEN_HOST_DEVICE static constexpr auto copy_rows() {
+  constexpr Span span = kSpan<Tuning>;
+  Rows<typename Tuning::Table_::Row_, span.count> rows{};
+  for (int i = 0; i < span.count; ++i) rows.items[i] = Tuning::Table_::rows_[span.first + i];
+  return rows;
+}
 
 // As a cubin or as PTX. A GPU that the database lacks may be of any family of its major version.
-ARCHGEN_HOST_DEVICE constexpr bool may_load(Target image, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr bool may_load(Target image, int cc) {
   if (cc == image.cc || cc == new_name_of(image.cc)) return true;
   if (cc < image.cc || image.variant == Variant::a) return false;
   if (image.variant == Variant::plain) return true;
@@ -50,12 +63,9 @@ ARCHGEN_HOST_DEVICE constexpr bool may_load(Target image, int cc) {
   return cc / 10 == image.cc / 10 && (!are_known || family_of(cc) == family_of(image.cc));
 }
 
-// has() depends on the toolkit, which may differ between translation units.
-namespace {
-
 // The first feature that the row needs and the image lacks, or Feature{}.
 template <class Row>
-ARCHGEN_HOST_DEVICE constexpr Feature lacking(const Row& row, Target image) {
+ARCHGEN_HOST_DEVICE static constexpr Feature lacking(const Row& row, Target image) {
   for (Feature feature : row.needs) {
     if (feature != Feature{} && !has(image, feature)) return feature;
   }
@@ -63,7 +73,7 @@ ARCHGEN_HOST_DEVICE constexpr Feature lacking(const Row& row, Target image) {
 }
 
 template <class Row>
-ARCHGEN_HOST_DEVICE constexpr bool admits_gpu(const Row& row, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr bool admits_gpu(const Row& row, int cc) {
   for (const Range& range : row.gpus) {
     if (range.least <= cc && cc <= range.most) return true;
   }
@@ -71,7 +81,7 @@ ARCHGEN_HOST_DEVICE constexpr bool admits_gpu(const Row& row, int cc) {
 }
 
 template <class Row, int count>
-ARCHGEN_HOST_DEVICE constexpr bool admits_sizes(
+ARCHGEN_HOST_DEVICE static constexpr bool admits_sizes(
     [[maybe_unused]] const Row& row, [[maybe_unused]] const Sizes<count>& sizes) {
   if constexpr (count > 0) {
     for (int i = 0; i < count; ++i) {
@@ -84,22 +94,22 @@ ARCHGEN_HOST_DEVICE constexpr bool admits_sizes(
 
 // Registers and static shared memory are not known here, and do not count.
 template <class Row>
-ARCHGEN_HOST_DEVICE constexpr int resident_blocks(const Row& row, const Arch& gpu) {
-  Kernel kernel;
+ARCHGEN_HOST_DEVICE static constexpr int resident_blocks(const Row& row, const Arch& gpu) {
+  Kernel kernel{};
   kernel.max_dynamic_shared = kOptInShared;
   return active_blocks_per_sm(gpu, kernel, row.threads, row.shared_memory);
 }
 
 // Whether the row is for that GPU and image, given the right sizes.
 template <class Row>
-ARCHGEN_HOST_DEVICE constexpr bool suits(const Row& row, const Arch& gpu, Target image) {
+ARCHGEN_HOST_DEVICE static constexpr bool suits(const Row& row, const Arch& gpu, Target image) {
   return lacking(row, image) == Feature{} && admits_gpu(row, gpu.cc) &&
          resident_blocks(row, gpu) >= row.blocks;
 }
 
 // Whether `better` is taken on that GPU wherever `row` could be.
 template <class Table, class Row>
-ARCHGEN_HOST_DEVICE constexpr bool hides(
+ARCHGEN_HOST_DEVICE static constexpr bool hides(
     const Row& better, const Row& row, const Arch& gpu, Target image) {
   if constexpr (Table::size_count_ > 0) {
     for (int i = 0; i < Table::size_count_; ++i) {
@@ -116,7 +126,7 @@ ARCHGEN_HOST_DEVICE constexpr bool hides(
 
 // Whether any GPU that may load the image, next year's included, can be given that row.
 template <class Tuning>
-ARCHGEN_HOST_DEVICE constexpr bool can_be_chosen(int position, Target image) {
+ARCHGEN_HOST_DEVICE static constexpr bool can_be_chosen(int position, Target image) {
   using Table = typename Tuning::Table_;
   const auto& row = Table::rows_[position];
   if (lacking(row, image) != Feature{} || row.threads > kMaxThreadsPerBlock) return false;
@@ -132,9 +142,15 @@ ARCHGEN_HOST_DEVICE constexpr bool can_be_chosen(int position, Target image) {
   return false;
 }
 
+namespace {
+
+// A template that is given this address belongs to one translation unit. An unnamed namespace is
+// not enough: nvcc names it after the source file, so two builds of that file would share it.
+ARCHGEN_HOST_DEVICE static void this_unit() {}
+
 // A kernel that has this as a template argument belongs to one translation unit, as its images do.
 // Otherwise the linker could merge it with another unit's copy, in which it is empty.
-template <class Tuning, int position_>
+template <class Tuning, int position_, void (*)() = this_unit>
 struct Choice : Tuning::Table_::template Values_<position_> {
   static constexpr bool compiled_here =
       ARCHGEN_ARCH == 0 || can_be_chosen<Tuning>(position_, ARCHGEN_DETAIL_TARGET);
@@ -150,9 +166,11 @@ ARCHGEN_HOST_DEVICE static constexpr int choice_index(
     const Arch& gpu, Target image, const detail::SizesOf<Tuning>& sizes = {}) {
   if (!detail::may_load(image, gpu.cc)) return -1;
   const Arch limits = gpu.max_threads_per_sm > 0 ? gpu : detail::smallest_arch(gpu.cc);
-  constexpr detail::Span span = detail::kSpan<Tuning>;
-  for (int position = span.first; position < span.first + span.count; ++position) {
-    const auto& row = Tuning::Table_::rows_[position];
+  constexpr int count = detail::kSpan<Tuning>.count;
+  // A copy, since nvcc lets code that a device may run read the table only at compile time.
+  constexpr auto rows = detail::copy_rows<Tuning>();
+  for (int i = 0; i < count; ++i) {
+    const auto& row = rows.items[i];
     if (detail::admits_sizes(row, sizes) && detail::suits(row, limits, image)) return row.index;
   }
   return -1;

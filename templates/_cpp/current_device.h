@@ -1,4 +1,4 @@
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
   return device;

@@ -9,11 +9,9 @@ namespace detail {
 struct NeverReturned {
   template <class T>
   [[noreturn]] operator T() const {
-    throw NoChoice("no choice");
+    std::abort();
   }
 };
-
-namespace {
 
 // The rows that suit one device and this unit's image for it, best first.
 template <class Tuning>
@@ -27,7 +25,7 @@ template <class Tuning>
 constexpr int kProbe = 0;
 
 template <class Tuning>
-Suited<Tuning> query_suited(int device) {
+static Suited<Tuning> query_suited(int device) {
   Suited<Tuning> suited{};
   const Target image = query_image<kProbe<Tuning>>(device);
   const Arch gpu = current_arch();
@@ -42,7 +40,7 @@ Suited<Tuning> query_suited(int device) {
 
 // The chosen row's position in the table, or -1.
 template <class Tuning>
-inline int choose(const SizesOf<Tuning>& sizes) {
+static inline int choose(const SizesOf<Tuning>& sizes) {
   const Suited<Tuning>& suited = PerDevice<Suited<Tuning>, query_suited<Tuning>>::current();
   for (int i = 0; i < suited.count; ++i) {
     if (admits_sizes(Tuning::Table_::rows_[suited.positions[i]], sizes)) return suited.positions[i];
@@ -51,7 +49,7 @@ inline int choose(const SizesOf<Tuning>& sizes) {
 }
 
 template <class Row>
-std::string objection(const Row& row, const Arch& gpu, Target image) {
+static std::string objection(const Row& row, const Arch& gpu, Target image) {
   using std::to_string;
   if (const Feature feature = lacking(row, image); feature != Feature{}) {
     return std::string("the image lacks ") + name_of(feature);
@@ -69,10 +67,10 @@ std::string objection(const Row& row, const Arch& gpu, Target image) {
 }
 
 template <class Tuning>
-[[noreturn]] void throw_no_choice([[maybe_unused]] const SizesOf<Tuning>& sizes) {
+[[noreturn]] static void throw_no_choice([[maybe_unused]] const SizesOf<Tuning>& sizes) {
   using Table = typename Tuning::Table_;
   std::string message = std::string("no choice of ") + Table::name_;
-  for (const char* key : Tuning::keys_) {
+  for (const char* key : Tuning::Keys_::texts_) {
     if (key) message += std::string(", ") + key;
   }
   if constexpr (Table::size_count_ > 0) {
@@ -98,7 +96,7 @@ template <class Tuning>
 
 // Calls the function with the choice at `position`, which is one of `count` from `first` on.
 template <class Tuning, int first, int count, class Function>
-inline decltype(auto) call_with([[maybe_unused]] int position, Function& function) {
+static inline decltype(auto) call_with([[maybe_unused]] int position, Function& function) {
   if constexpr (count == 1) {
     return function(Choice<Tuning, first>{});
   } else {
@@ -108,11 +106,13 @@ inline decltype(auto) call_with([[maybe_unused]] int position, Function& functio
   }
 }
 
-}  // namespace
 }  // namespace detail
 
 // Calls function(choice) with the first choice that this unit's image has the features for, and
 // that fits the current device. Returns what it returns, or throws NoChoice.
+//
+// Make a caller in a header static. The linker merges templates and inline functions across
+// translation units, and one unit would then launch another's kernels.
 template <class Tuning, class Function>
 static inline decltype(auto) dispatch(
     const detail::SizesOf<Tuning>& sizes, [[maybe_unused]] Function&& function) {
@@ -155,7 +155,7 @@ static inline bool try_dispatch(Function&& function) {
 
 // Opts the kernel in to the choice's shared memory on the current device, and describes its launch.
 template <class Choice, class... Parameters>
-cudaLaunchConfig_t launch_config(
+static cudaLaunchConfig_t launch_config(
     Choice, void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream) {
   // Also below 48 KiB, since the kernel's static shared memory counts towards that.
   if (Choice::shared_memory > 0) {
@@ -174,8 +174,8 @@ cudaLaunchConfig_t launch_config(
 
 // Launches with launch_config as it is. Throws std::runtime_error on a CUDA error.
 template <class Choice, class... Parameters, class... Arguments>
-void launch(Choice choice, void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream,
-            Arguments&&... arguments) {
+static void launch(Choice choice, void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream,
+                   Arguments&&... arguments) {
   const cudaLaunchConfig_t config = launch_config(choice, kernel, grid, stream);
   detail::check_cuda(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
                      "cudaLaunchKernelEx");

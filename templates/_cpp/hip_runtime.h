@@ -1,15 +1,15 @@
-inline void check_cuda(hipError_t status, const char* call) {
+static inline void check_cuda(hipError_t status, const char* call) {
   if (status == hipSuccess) return;
   throw std::runtime_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
 }
 
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(hipGetDevice(&device), "hipGetDevice");
   return device;
 }
 
-inline int query_warp_size(int device) {
+static inline int query_warp_size(int device) {
   int size = 0;
   check_cuda(hipDeviceGetAttribute(&size, hipDeviceAttributeWarpSize, device),
              "hipDeviceGetAttribute");

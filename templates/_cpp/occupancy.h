@@ -1,5 +1,5 @@
 // Resident blocks of `threads` threads, and the resource that allows no more.
-ARCHGEN_HOST_DEVICE constexpr Occupancy occupancy(
+ARCHGEN_HOST_DEVICE static constexpr Occupancy occupancy(
     const Arch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0) {
   const bool is_block_size = threads >= 1 && threads <= detail::kMaxThreadsPerBlock;
   if (!detail::is_valid(gpu, kernel) || !is_block_size || dynamic_shared < 0) {

@@ -1,38 +1,39 @@
-ARCHGEN_HOST_DEVICE constexpr int least(int a, int b) { return a < b ? a : b; }
+ARCHGEN_HOST_DEVICE static constexpr int least(int a, int b) { return a < b ? a : b; }
 
 // Every allocation unit is a power of two.
-ARCHGEN_HOST_DEVICE constexpr int align_up(int value, int unit) {
+ARCHGEN_HOST_DEVICE static constexpr int align_up(int value, int unit) {
   return (value + unit - 1) & -unit;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int warps_of(int threads) {
+ARCHGEN_HOST_DEVICE static constexpr int warps_of(int threads) {
   return (threads + kWarpSize - 1) / kWarpSize;
 }
 
-ARCHGEN_HOST_DEVICE constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
   return gpu.max_threads_per_sm > 0 && gpu.sub_partitions > 0 && kernel.registers >= 0 &&
          kernel.registers <= kMaxRegistersPerThread && kernel.static_shared >= 0 &&
          kernel.max_threads > 0 && kernel.max_dynamic_shared >= -1 && kernel.carveout >= -1 &&
          kernel.carveout <= 100 && kernel.barriers >= 0 && kernel.barriers <= kMaxBarriersPerBlock;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int registers_per_warp(const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int registers_per_warp(const Kernel& kernel) {
   return align_up(kernel.registers * kWarpSize, kRegisterUnit);
 }
 
-ARCHGEN_HOST_DEVICE constexpr bool block_registers_fit(
+ARCHGEN_HOST_DEVICE static constexpr bool block_registers_fit(
     const Arch& gpu, const Kernel& kernel, int warps) {
   return registers_per_warp(kernel) * align_up(warps, kWarpUnit) <= gpu.registers_per_block;
 }
 
 // A warp's registers all come from one sub-partition.
-ARCHGEN_HOST_DEVICE constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.registers == 0) return gpu.max_threads_per_sm;
   const int one_warp_each = registers_per_warp(kernel) * gpu.sub_partitions;
   return gpu.registers_per_sm / one_warp_each * gpu.sub_partitions;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int dynamic_shared_limit(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int dynamic_shared_limit(
+    const Arch& gpu, const Kernel& kernel) {
   if (kernel.static_shared > kDefaultShared && gpu.cc < kFirstWithATarget) return -1;
   const int allowed = kernel.max_dynamic_shared < 0 ? kDefaultShared - kernel.static_shared
                                                     : kernel.max_dynamic_shared;
@@ -40,7 +41,7 @@ ARCHGEN_HOST_DEVICE constexpr int dynamic_shared_limit(const Arch& gpu, const Ke
 }
 
 // The smallest size that meets the kernel's preference and holds one block.
-ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(
+ARCHGEN_HOST_DEVICE static constexpr int shared_memory_of_sm(
     const Arch& gpu, int carveout, int per_block) {
   if (carveout >= 0) {
     const int preferred = gpu.shared_memory_per_sm * carveout / 100;
@@ -51,7 +52,7 @@ ARCHGEN_HOST_DEVICE constexpr int shared_memory_of_sm(
   return gpu.shared_memory_per_sm;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int blocks_by_shared(
+ARCHGEN_HOST_DEVICE static constexpr int blocks_by_shared(
     const Arch& gpu, const Kernel& kernel, long long dynamic_shared) {
   if (dynamic_shared > dynamic_shared_limit(gpu, kernel)) return 0;
   const int used = kernel.static_shared + static_cast<int>(dynamic_shared);
@@ -60,7 +61,7 @@ ARCHGEN_HOST_DEVICE constexpr int blocks_by_shared(
   return shared_memory_of_sm(gpu, kernel.carveout, per_block) / per_block;
 }
 
-ARCHGEN_HOST_DEVICE constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
+ARCHGEN_HOST_DEVICE static constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.barriers <= gpu.barriers_per_block_slot || gpu.barriers_per_block_slot == 0) {
     return gpu.max_blocks_per_sm;
   }
@@ -69,7 +70,7 @@ ARCHGEN_HOST_DEVICE constexpr int blocks_by_barriers(const Arch& gpu, const Kern
 
 // The size with the most resident threads, the larger on a tie. Like the runtime, it tries the
 // kernel's limit and each whole number of warps below it.
-ARCHGEN_HOST_DEVICE constexpr int fullest_block_size(
+ARCHGEN_HOST_DEVICE static constexpr int fullest_block_size(
     const Arch& gpu, const Kernel& kernel, long long shared_per_block,
     long long shared_per_thread) {
   if (!is_valid(gpu, kernel) || shared_per_block < 0) return 0;

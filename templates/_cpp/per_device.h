@@ -1,5 +1,8 @@
+namespace {
+
 // query(device), remembered for each device. No thread waits for another, a failure is not
-// remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
+// remembered, and the answers are about hardware, so they outlive cudaDeviceReset. `query` must be
+// static, so that no other library shares the cache.
 template <class T, T (*query)(int)>
 class PerDevice {
  public:
@@ -27,7 +30,7 @@ class PerDevice {
   [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
 #endif
   static const T& ask(int device) {
-    static thread_local T answer;
+    static thread_local T answer{};
     answer = query(device);
     Slot* slot = slot_of(device);
     int expected = kEmpty;
@@ -38,3 +41,5 @@ class PerDevice {
     return answer;
   }
 };
+
+}  // namespace

@@ -1,5 +1,5 @@
 // How much to allocate for `bytes` of data under a map that overlaps, so that no GPU faults on it.
-ARCHGEN_HOST_DEVICE constexpr unsigned long long tensor_map_allocation_bytes(
+ARCHGEN_HOST_DEVICE static constexpr unsigned long long tensor_map_allocation_bytes(
     unsigned long long bytes) {
   return bytes < TmaMinMappedBytes ? TmaMinMappedBytes : bytes;
 }
@@ -7,7 +7,7 @@ ARCHGEN_HOST_DEVICE constexpr unsigned long long tensor_map_allocation_bytes(
 // One map over rows of `row_elements` elements that loads any run of up to `tile_rows` rows and
 // fills the rest of the tile with zeros. `tile_columns` is the box's width; 0 is the whole row.
 // It overlaps itself, so `address` must start tensor_map_allocation_bytes(size) bytes.
-ARCHGEN_HOST_DEVICE constexpr TensorMapSpec ragged_tensor_map(
+ARCHGEN_HOST_DEVICE static constexpr TensorMapSpec ragged_tensor_map(
     int data_type, unsigned long long address, unsigned row_elements, unsigned tile_rows,
     unsigned tile_columns = 0, int swizzle = 0) {
   const unsigned long long bits = detail::tma_type(data_type).bits;
@@ -34,7 +34,7 @@ struct RaggedCoordinates {
 
 // Where to load `count` rows from row `first`. A count above `tile_rows` loads a full tile, and
 // one below 1 loads zeros alone. `first` must be below TmaDimMax - LargeN.
-ARCHGEN_HOST_DEVICE constexpr RaggedCoordinates ragged_coordinates(
+ARCHGEN_HOST_DEVICE static constexpr RaggedCoordinates ragged_coordinates(
     int first, int count, int tile_rows, int column = 0) {
   const int skip = count >= tile_rows ? 0 : count > 0 ? tile_rows - count : tile_rows;
   return {column, skip, static_cast<int>(LargeN), static_cast<int>(LargeN) - skip + first};

@@ -20,7 +20,7 @@ ARCHGEN_HOST_DEVICE constexpr bool operator!=(Target a, Target b) { return !(a =
 
 namespace detail {
 
-ARCHGEN_HOST_DEVICE constexpr bool is_f_or_a(Target target, int cc) {
+ARCHGEN_HOST_DEVICE static constexpr bool is_f_or_a(Target target, int cc) {
   return target.cc == cc && target.variant != Variant::plain;
 }
 

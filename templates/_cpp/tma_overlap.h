@@ -1,5 +1,5 @@
 // The index of the first stride that does not span the dimension before it, or -1.
-ARCHGEN_HOST_DEVICE constexpr int tma_first_short_stride(const TensorMapSpec& spec) {
+ARCHGEN_HOST_DEVICE static constexpr int tma_first_short_stride(const TensorMapSpec& spec) {
   unsigned long long step_bits = tma_type(spec.data_type).bits;
   for (int i = 0; i < spec.rank - 1; ++i) {
     const unsigned long long stride_bits = spec.global_strides[i] * 8;
@@ -11,7 +11,7 @@ ARCHGEN_HOST_DEVICE constexpr int tma_first_short_stride(const TensorMapSpec& sp
 }
 
 // Whether it is what ragged_tensor_map makes, which overlaps on purpose.
-ARCHGEN_HOST_DEVICE constexpr bool tma_is_ragged(const TensorMapSpec& spec) {
+ARCHGEN_HOST_DEVICE static constexpr bool tma_is_ragged(const TensorMapSpec& spec) {
   const unsigned long long bits = tma_type(spec.data_type).bits;
   const unsigned long long row_bytes = spec.global_dim[0] * bits / 8;
   return spec.rank == 4 && spec.global_strides[0] == row_bytes &&

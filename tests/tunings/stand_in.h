@@ -51,6 +51,11 @@ cudaError_t __wrap_cudaGetDeviceProperties(cudaDeviceProp* properties, int devic
   return cudaSuccess;
 }
 
+// Its name in CUDA 12.
+cudaError_t __wrap_cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int device) {
+  return __wrap_cudaGetDeviceProperties(properties, device);
+}
+
 cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   if (gpus[current].image == 0) return last_error = cudaErrorNoKernelImageForDevice;
   attributes->ptxVersion = gpus[current].cc;  // as after link-time optimisation for this GPU

@@ -59,6 +59,34 @@ def test_a_unit_that_does_not_ask_gains_no_kernel(write, headers):
     assert ".entry" not in Path("k.ptx").read_text()
 
 
+@pytest.mark.parametrize("version", ["12.9", "13.5"])
+def test_choice_index_takes_run_time_arguments_under_nvcc(write, headers, version):
+    source = """#include "tunings.h"
+using namespace archgen;
+using Attention = tunings::attention<128>;
+__global__ void kernel(int* cc) { *cc = choice_index<Attention>(arch(*cc), {80}, {100}); }
+int main(int count, char**) { return choice_index<Attention>(arch(85 + count), {80}, {100}); }"""
+    flags = ["-std=c++17", headers]
+    assert run(*strict_nvcc(version), *flags, write("k.cu", source)) == ""
+    assert attempt("./a.out").returncode == 4
+
+
+@pytest.mark.parametrize("options", ["12.9", "13.5 -rdc=true"])
+def test_a_function_template_on_a_choice_may_hold_a_device_lambda(write, headers, options):
+    source = """#include "tunings.h"
+template <class Function> __global__ void apply(Function function) { function(); }
+template <class Choice> static void fill(int* out) {
+  apply<<<1, Choice::threads>>>([=] __device__() { *out = Choice::tile_m; });
+}
+void call(int* out) {
+  using Attention = archgen::tunings::attention<64>;
+  archgen::dispatch<Attention>({1}, [&](auto choice) { fill<decltype(choice)>(out); });
+}"""
+    version, *flags = options.split()
+    flags += ["-std=c++17", "--extended-lambda", "-c", headers]
+    assert run(*strict_nvcc(version), *flags, write("k.cu", source)) == ""
+
+
 def test_nvrtc_reads_the_tables(headers):
     source = """#include "tunings.h"
 using namespace archgen;

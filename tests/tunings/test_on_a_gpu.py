@@ -106,3 +106,15 @@ int main() { std::printf("%d %d", archgen::loaded_target().cc, mark<int>()); }""
     run(*nvcc, *marks, "-dc", gencode(compiled, "lto"), write("lto.cu", source))
     run(*nvcc, "-dlto", f"-arch=sm_{linked}", "lto.o")
     assert run("./a.out") == printed
+
+
+def test_a_static_launcher_runs_its_own_units_kernels(write, nvcc, marks):
+    unit = write("unit.cu", '#include "marks.cuh"\nint NAME() { return mark<int>(); }')
+    run(*nvcc, *marks, "-c", "-DNAME=older", gencode("80", "compute"), unit, "-o", "older.o")
+    run(*nvcc, *marks, "-c", "-DNAME=hopper", gencode("90a"), unit, "-o", "hopper.o")
+    source = """#include <cstdio>
+int older(), hopper();
+int main() { std::printf("%d %d", older(), hopper()); }"""
+    for objects in (["older.o", "hopper.o"], ["hopper.o", "older.o"]):
+        run(*nvcc, write("main.cpp", source), *objects)
+        assert run("./a.out") == "80 91"

@@ -40,12 +40,12 @@ namespace comfy {
 
 namespace detail {
 
-[[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
+[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
   throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
-inline void check_cuda(cudaError_t status, const char* call) {
+static inline void check_cuda(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw_cuda_error(status, call);
 }
 
@@ -56,7 +56,7 @@ __host__ __device__ constexpr int leading_zeros(unsigned value, int bits = 32) {
 }
 
 // Asked anew each time: the address differs between devices, and after cudaDeviceReset.
-inline float* symbol_address(const void* symbol) {
+static inline float* symbol_address(const void* symbol) {
   void* address = nullptr;
   check_cuda(cudaGetSymbolAddress(&address, symbol), "cudaGetSymbolAddress");
   return static_cast<float*>(address);

@@ -80,29 +80,32 @@
 
 namespace vllm_launch_bounds_detail {
 
-[[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
+[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
   throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
-inline void check_cuda(cudaError_t status, const char* call) {
+static inline void check_cuda(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw_cuda_error(status, call);
 }
 
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
   return device;
 }
 
-inline int device_attribute(cudaDeviceAttr attribute, int device) {
+static inline int device_attribute(cudaDeviceAttr attribute, int device) {
   int value = 0;
   check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
   return value;
 }
 
+namespace {
+
 // query(device), remembered for each device. No thread waits for another, a failure is not
-// remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
+// remembered, and the answers are about hardware, so they outlive cudaDeviceReset. `query` must be
+// static, so that no other library shares the cache.
 template <class T, T (*query)(int)>
 class PerDevice {
  public:
@@ -130,7 +133,7 @@ class PerDevice {
   [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
 #endif
   static const T& ask(int device) {
-    static thread_local T answer;
+    static thread_local T answer{};
     answer = query(device);
     Slot* slot = slot_of(device);
     int expected = kEmpty;
@@ -142,12 +145,14 @@ class PerDevice {
   }
 };
 
+}  // namespace
+
 // Resident blocks for each count of warps per block, so that a call needs no division.
 struct BlockLimits {
   int by_warps[32];
 };
 
-inline BlockLimits query_block_limits(int device) {
+static inline BlockLimits query_block_limits(int device) {
   const int max_warps = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device) / 32;
   const int max_blocks = device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor, device);
   BlockLimits limits{};

@@ -38,7 +38,7 @@ struct Arch {
 };
 
 // For an architecture that the database lacks, `known` is false and every limit is 0.
-constexpr Arch arch(int cc) {
+static constexpr Arch arch(int cc) {
   switch (cc) {
     //                                                                      max
     //                                                                      shared                                                                     barriers
@@ -105,41 +105,42 @@ constexpr int kMaxBarriersPerBlock = 16;
 // Only on an "a" target does ptxas take more static shared memory than kDefaultShared.
 constexpr int kFirstWithATarget = 90;
 
-constexpr int least(int a, int b) { return a < b ? a : b; }
+static constexpr int least(int a, int b) { return a < b ? a : b; }
 
 // Every allocation unit is a power of two.
-constexpr int align_up(int value, int unit) {
+static constexpr int align_up(int value, int unit) {
   return (value + unit - 1) & -unit;
 }
 
-constexpr int warps_of(int threads) {
+static constexpr int warps_of(int threads) {
   return (threads + kWarpSize - 1) / kWarpSize;
 }
 
-constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
+static constexpr bool is_valid(const Arch& gpu, const Kernel& kernel) {
   return gpu.max_threads_per_sm > 0 && gpu.sub_partitions > 0 && kernel.registers >= 0 &&
          kernel.registers <= kMaxRegistersPerThread && kernel.static_shared >= 0 &&
          kernel.max_threads > 0 && kernel.max_dynamic_shared >= -1 && kernel.carveout >= -1 &&
          kernel.carveout <= 100 && kernel.barriers >= 0 && kernel.barriers <= kMaxBarriersPerBlock;
 }
 
-constexpr int registers_per_warp(const Kernel& kernel) {
+static constexpr int registers_per_warp(const Kernel& kernel) {
   return align_up(kernel.registers * kWarpSize, kRegisterUnit);
 }
 
-constexpr bool block_registers_fit(
+static constexpr bool block_registers_fit(
     const Arch& gpu, const Kernel& kernel, int warps) {
   return registers_per_warp(kernel) * align_up(warps, kWarpUnit) <= gpu.registers_per_block;
 }
 
 // A warp's registers all come from one sub-partition.
-constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
+static constexpr int warps_by_registers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.registers == 0) return gpu.max_threads_per_sm;
   const int one_warp_each = registers_per_warp(kernel) * gpu.sub_partitions;
   return gpu.registers_per_sm / one_warp_each * gpu.sub_partitions;
 }
 
-constexpr int dynamic_shared_limit(const Arch& gpu, const Kernel& kernel) {
+static constexpr int dynamic_shared_limit(
+    const Arch& gpu, const Kernel& kernel) {
   if (kernel.static_shared > kDefaultShared && gpu.cc < kFirstWithATarget) return -1;
   const int allowed = kernel.max_dynamic_shared < 0 ? kDefaultShared - kernel.static_shared
                                                     : kernel.max_dynamic_shared;
@@ -147,7 +148,7 @@ constexpr int dynamic_shared_limit(const Arch& gpu, const Kernel& kernel) {
 }
 
 // The smallest size that meets the kernel's preference and holds one block.
-constexpr int shared_memory_of_sm(
+static constexpr int shared_memory_of_sm(
     const Arch& gpu, int carveout, int per_block) {
   if (carveout >= 0) {
     const int preferred = gpu.shared_memory_per_sm * carveout / 100;
@@ -158,7 +159,7 @@ constexpr int shared_memory_of_sm(
   return gpu.shared_memory_per_sm;
 }
 
-constexpr int blocks_by_shared(
+static constexpr int blocks_by_shared(
     const Arch& gpu, const Kernel& kernel, long long dynamic_shared) {
   if (dynamic_shared > dynamic_shared_limit(gpu, kernel)) return 0;
   const int used = kernel.static_shared + static_cast<int>(dynamic_shared);
@@ -167,7 +168,7 @@ constexpr int blocks_by_shared(
   return shared_memory_of_sm(gpu, kernel.carveout, per_block) / per_block;
 }
 
-constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
+static constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
   if (kernel.barriers <= gpu.barriers_per_block_slot || gpu.barriers_per_block_slot == 0) {
     return gpu.max_blocks_per_sm;
   }
@@ -176,7 +177,7 @@ constexpr int blocks_by_barriers(const Arch& gpu, const Kernel& kernel) {
 
 // The size with the most resident threads, the larger on a tie. Like the runtime, it tries the
 // kernel's limit and each whole number of warps below it.
-constexpr int fullest_block_size(
+static constexpr int fullest_block_size(
     const Arch& gpu, const Kernel& kernel, long long shared_per_block,
     long long shared_per_thread) {
   if (!is_valid(gpu, kernel) || shared_per_block < 0) return 0;
@@ -206,7 +207,7 @@ constexpr int fullest_block_size(
 }
 
 // Resident blocks of `threads` threads, and the resource that allows no more.
-constexpr Occupancy occupancy(
+static constexpr Occupancy occupancy(
     const Arch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0) {
   const bool is_block_size = threads >= 1 && threads <= detail::kMaxThreadsPerBlock;
   if (!detail::is_valid(gpu, kernel) || !is_block_size || dynamic_shared < 0) {
@@ -229,7 +230,7 @@ constexpr Occupancy occupancy(
 
 // The start for a GPU that is described by the driver, which does not report allocation units:
 // those of the newest known architecture that is not newer.
-inline Arch units_for(int cc) {
+static inline Arch units_for(int cc) {
   constexpr int kOldest = 50;
   constexpr int kNewest = 121;
   int nearest = least(cc, kNewest);
@@ -243,23 +244,26 @@ inline Arch units_for(int cc) {
   return gpu;
 }
 
-[[noreturn]] inline void throw_cuda_error(cudaError_t status, const char* call) {
+[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
   throw std::runtime_error("CUDA error: " + reason + " in " + call);
 }
 
-inline void check_cuda(cudaError_t status, const char* call) {
+static inline void check_cuda(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw_cuda_error(status, call);
 }
 
-inline int current_device() {
+static inline int current_device() {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
   return device;
 }
 
+namespace {
+
 // query(device), remembered for each device. No thread waits for another, a failure is not
-// remembered, and the answers are about hardware, so they outlive cudaDeviceReset.
+// remembered, and the answers are about hardware, so they outlive cudaDeviceReset. `query` must be
+// static, so that no other library shares the cache.
 template <class T, T (*query)(int)>
 class PerDevice {
  public:
@@ -287,7 +291,7 @@ class PerDevice {
   [[gnu::cold]]  // keeps it out of current(), which is then small enough to inline
 #endif
   static const T& ask(int device) {
-    static thread_local T answer;
+    static thread_local T answer{};
     answer = query(device);
     Slot* slot = slot_of(device);
     int expected = kEmpty;
@@ -299,11 +303,13 @@ class PerDevice {
   }
 };
 
-inline int saturated(std::size_t size) {
+}  // namespace
+
+static inline int saturated(std::size_t size) {
   return size < static_cast<std::size_t>(kOptInShared) ? static_cast<int>(size) : kOptInShared;
 }
 
-inline Arch arch_of(const cudaDeviceProp& props) {
+static inline Arch arch_of(const cudaDeviceProp& props) {
   Arch gpu = units_for(props.major * 10 + props.minor);
   gpu.max_threads_per_sm = props.maxThreadsPerMultiProcessor;
   gpu.max_blocks_per_sm = props.maxBlocksPerMultiProcessor;
@@ -315,29 +321,29 @@ inline Arch arch_of(const cudaDeviceProp& props) {
   return gpu;
 }
 
-inline Kernel kernel_of(const cudaFuncAttributes& attrs) {
+static inline Kernel kernel_of(const cudaFuncAttributes& attrs) {
   return {attrs.numRegs, saturated(attrs.sharedSizeBytes), attrs.maxThreadsPerBlock,
           attrs.maxDynamicSharedSizeBytes, attrs.preferredShmemCarveout};
 }
 
-inline int resident_blocks(const Arch& gpu, const Kernel& kernel, int threads,
-                           std::size_t smem_per_thread) {
+static inline int resident_blocks(
+    const Arch& gpu, const Kernel& kernel, int threads, std::size_t smem_per_thread) {
   const long long dynamic_shared = static_cast<long long>(saturated(smem_per_thread)) * threads;
   return occupancy(gpu, kernel, threads, dynamic_shared).blocks_per_sm;
 }
 
-inline cudaDeviceProp query_properties(int device) {
+static inline cudaDeviceProp query_properties(int device) {
   cudaDeviceProp props{};
   check_cuda(cudaGetDeviceProperties(&props, device), "cudaGetDeviceProperties");
   return props;
 }
 
-inline const cudaDeviceProp& properties() {
+static inline const cudaDeviceProp& properties() {
   return PerDevice<cudaDeviceProp, query_properties>::current();
 }
 
 template <class Function>
-cudaFuncAttributes attributes(Function* kernel) {
+static cudaFuncAttributes attributes(Function* kernel) {
   cudaFuncAttributes attrs{};
   check_cuda(cudaFuncGetAttributes(&attrs, reinterpret_cast<const void*>(kernel)),
              "cudaFuncGetAttributes");
@@ -346,42 +352,42 @@ cudaFuncAttributes attributes(Function* kernel) {
 
 }  // namespace detail
 
-inline std::size_t num_multiprocessors(const cudaDeviceProp& props) {
+static inline std::size_t num_multiprocessors(const cudaDeviceProp& props) {
   return static_cast<std::size_t>(props.multiProcessorCount);
 }
 
-inline std::size_t max_active_threads_per_multiprocessor(const cudaDeviceProp& props) {
+static inline std::size_t max_active_threads_per_multiprocessor(const cudaDeviceProp& props) {
   return static_cast<std::size_t>(props.maxThreadsPerMultiProcessor);
 }
 
-inline std::size_t max_active_threads(const cudaDeviceProp& props) {
+static inline std::size_t max_active_threads(const cudaDeviceProp& props) {
   return num_multiprocessors(props) * max_active_threads_per_multiprocessor(props);
 }
 
-inline dim3 max_grid_dimensions(const cudaDeviceProp& props) {
+static inline dim3 max_grid_dimensions(const cudaDeviceProp& props) {
   return dim3(static_cast<unsigned>(props.maxGridSize[0]),
               static_cast<unsigned>(props.maxGridSize[1]),
               static_cast<unsigned>(props.maxGridSize[2]));
 }
 
-inline std::size_t num_multiprocessors() {
+static inline std::size_t num_multiprocessors() {
   return num_multiprocessors(detail::properties());
 }
 
-inline std::size_t max_active_threads_per_multiprocessor() {
+static inline std::size_t max_active_threads_per_multiprocessor() {
   return max_active_threads_per_multiprocessor(detail::properties());
 }
 
-inline std::size_t max_active_threads() {
+static inline std::size_t max_active_threads() {
   return max_active_threads(detail::properties());
 }
 
-inline dim3 max_grid_dimensions() {
+static inline dim3 max_grid_dimensions() {
   return max_grid_dimensions(detail::properties());
 }
 
 // As cudaOccupancyMaxActiveBlocksPerMultiprocessor.
-inline std::size_t max_active_blocks_per_multiprocessor(
+static inline std::size_t max_active_blocks_per_multiprocessor(
     const cudaDeviceProp& props, const cudaFuncAttributes& attrs, std::size_t block_size,
     std::size_t dynamic_smem) {
   const detail::Occupancy result =
@@ -391,7 +397,8 @@ inline std::size_t max_active_blocks_per_multiprocessor(
 }
 
 template <class Function>
-std::size_t max_active_blocks(Function* kernel, std::size_t block_size, std::size_t dynamic_smem) {
+static std::size_t max_active_blocks(
+    Function* kernel, std::size_t block_size, std::size_t dynamic_smem) {
   const cudaDeviceProp& props = detail::properties();
   const cudaFuncAttributes attrs = detail::attributes(kernel);
   return num_multiprocessors(props) *
@@ -399,7 +406,7 @@ std::size_t max_active_blocks(Function* kernel, std::size_t block_size, std::siz
 }
 
 // The largest block that can launch, or 0.
-inline std::size_t max_blocksize(
+static inline std::size_t max_blocksize(
     const cudaDeviceProp& props, const cudaFuncAttributes& attrs, std::size_t smem_per_thread = 0) {
   const detail::Arch gpu = detail::arch_of(props);
   const detail::Kernel kernel = detail::kernel_of(attrs);
@@ -411,7 +418,7 @@ inline std::size_t max_blocksize(
 }
 
 // The block size with the most resident threads, the larger on a tie.
-inline std::size_t max_blocksize_with_highest_occupancy(
+static inline std::size_t max_blocksize_with_highest_occupancy(
     const cudaDeviceProp& props, const cudaFuncAttributes& attrs, std::size_t smem_per_thread = 0) {
   const int best = detail::fullest_block_size(detail::arch_of(props), detail::kernel_of(attrs), 0,
                                               detail::saturated(smem_per_thread));
@@ -420,24 +427,26 @@ inline std::size_t max_blocksize_with_highest_occupancy(
 }
 
 template <class Function>
-std::size_t max_blocksize(
+static std::size_t max_blocksize(
     const cudaDeviceProp& props, Function* kernel, std::size_t smem_per_thread = 0) {
   return max_blocksize(props, detail::attributes(kernel), smem_per_thread);
 }
 
 template <class Function>
-std::size_t max_blocksize(Function* kernel, std::size_t smem_per_thread = 0) {
+static std::size_t max_blocksize(
+    Function* kernel, std::size_t smem_per_thread = 0) {
   return max_blocksize(detail::properties(), kernel, smem_per_thread);
 }
 
 template <class Function>
-std::size_t max_blocksize_with_highest_occupancy(
+static std::size_t max_blocksize_with_highest_occupancy(
     const cudaDeviceProp& props, Function* kernel, std::size_t smem_per_thread = 0) {
   return max_blocksize_with_highest_occupancy(props, detail::attributes(kernel), smem_per_thread);
 }
 
 template <class Function>
-std::size_t max_blocksize_with_highest_occupancy(Function* kernel, std::size_t smem_per_thread = 0) {
+static std::size_t max_blocksize_with_highest_occupancy(
+    Function* kernel, std::size_t smem_per_thread = 0) {
   return max_blocksize_with_highest_occupancy(detail::properties(), kernel, smem_per_thread);
 }
 
