@@ -17,6 +17,8 @@
 #endif
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 
@@ -27,11 +29,27 @@ namespace archgen {
 
 namespace detail {
 
+// Every error ends here. To take it over, define ARCHGEN_ON_ERROR(message) before this header.
+// It is given a const char*, and must not return.
+template <class ExceptionToThrow = std::runtime_error>
+[[noreturn]] static void raise_gpu_error(const std::string& text) {
+#if defined(ARCHGEN_ON_ERROR)
+  static_cast<void>(text);
+  ARCHGEN_ON_ERROR(text.c_str());
+  std::abort();
+#elif defined(__cpp_exceptions) || defined(__EXCEPTIONS) || defined(_CPPUNWIND)
+  throw ExceptionToThrow(text);
+#else
+  std::fprintf(stderr, "%s\n", text.c_str());
+  std::abort();
+#endif
+}
+
 #ifdef ARCHGEN_DETAIL_HIP
 
 static inline void check_cuda(hipError_t status, const char* call) {
   if (status == hipSuccess) return;
-  throw std::runtime_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
+  raise_gpu_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
 }
 
 static inline int current_device() {
@@ -49,13 +67,13 @@ static inline int query_warp_size(int device) {
 
 #else
 
-[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
+[[noreturn]] static inline void raise_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
-  throw std::runtime_error("CUDA error: " + reason + " in " + call);
+  raise_gpu_error("CUDA error: " + reason + " in " + call);
 }
 
 static inline void check_cuda(cudaError_t status, const char* call) {
-  if (status != cudaSuccess) throw_cuda_error(status, call);
+  if (status != cudaSuccess) raise_cuda_error(status, call);
 }
 
 static inline int current_device() {

@@ -83,7 +83,7 @@ static std::string no_image_message() {
 template <int unused = 0>
 static Target loaded_target() {
   const Target image = detail::PerDevice<Target, detail::query_image<unused>>::current();
-  if (image.cc == 0) throw std::runtime_error(detail::no_image_message<unused>());
+  if (image.cc == 0) detail::raise_gpu_error(detail::no_image_message<unused>());
   return image;
 }
 

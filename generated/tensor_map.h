@@ -43,7 +43,7 @@ static inline CUtensorMap encode_tensor_map(
     CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_NONE) {
   const Arch gpu = current_arch();
   const auto refuse = [](const std::string& why) {
-    throw std::runtime_error("cannot encode the tensor map: " + why);
+    detail::raise_gpu_error("cannot encode the tensor map: " + why);
   };
   // On a GPU that the database lacks, the driver is the judge.
   if (const char* error = gpu.known ? tensor_map_error(spec, gpu.cc) : nullptr) refuse(error);

@@ -67,7 +67,7 @@ static std::string objection(const Row& row, const Arch& gpu, Target image) {
 }
 
 template <class Tuning>
-[[noreturn]] static void throw_no_choice([[maybe_unused]] const SizesOf<Tuning>& sizes) {
+[[noreturn]] static void raise_no_choice([[maybe_unused]] const SizesOf<Tuning>& sizes) {
   using Table = typename Tuning::Table_;
   std::string message = std::string("no choice of ") + Table::name_;
   for (const char* key : Tuning::Keys_::texts_) {
@@ -80,17 +80,19 @@ template <class Tuning>
   }
   constexpr Span span = kSpan<Tuning>;
   if constexpr (span.count == 0) {
-    throw NoChoice(message + ": the tuning has none for these keys");
+    raise_gpu_error<NoChoice>(message + ": the tuning has none for these keys");
   } else {
     const Target image = query_image<kProbe<Tuning>>(0);
-    if (image.cc == 0) throw NoChoice(message + ": " + no_image_message<kProbe<Tuning>>());
+    if (image.cc == 0) {
+      raise_gpu_error<NoChoice>(message + ": " + no_image_message<kProbe<Tuning>>());
+    }
     message += " suits " + describe_current_device() + " with the image " + target_name(image);
     for (int position = span.first; position < span.first + span.count; ++position) {
       const auto& row = Table::rows_[position];
       message += "\n  choice " + std::to_string(row.index) + ": " +
                  objection(row, current_arch(), image);
     }
-    throw NoChoice(message);
+    raise_gpu_error<NoChoice>(message);
   }
 }
 
@@ -118,11 +120,11 @@ static inline decltype(auto) dispatch(
     const detail::SizesOf<Tuning>& sizes, [[maybe_unused]] Function&& function) {
   constexpr detail::Span span = detail::kSpan<Tuning>;
   if constexpr (span.count == 0) {
-    detail::throw_no_choice<Tuning>(sizes);
+    detail::raise_no_choice<Tuning>(sizes);
     return detail::NeverReturned{};
   } else {
     const int position = detail::choose<Tuning>(sizes);
-    if (position < 0) detail::throw_no_choice<Tuning>(sizes);
+    if (position < 0) detail::raise_no_choice<Tuning>(sizes);
     return detail::call_with<Tuning, span.first, span.count>(position, function);
   }
 }

@@ -1,6 +1,6 @@
 static inline void check_cuda(hipError_t status, const char* call) {
   if (status == hipSuccess) return;
-  throw std::runtime_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
+  raise_gpu_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
 }
 
 static inline int current_device() {

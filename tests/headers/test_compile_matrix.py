@@ -61,8 +61,8 @@ EACH_HEADER = pytest.mark.parametrize(
     "header", HEADERS + CUTLASS["cutlass"] + CUTLASS["cutlass-4.9"], ids=lambda header: header.path
 )
 EACH_CUTLASS = pytest.mark.parametrize("preset", CUTLASS)
-STUBBED = """algorithm atomic cassert cmath cstddef cstdint cstring mutex stdexcept string
-    type_traits utility stdlib.h string.h cutlass/platform/platform.h"""
+STUBBED = """algorithm atomic cassert cmath cstddef cstdint cstdio cstdlib cstring mutex
+    stdexcept string type_traits utility stdlib.h string.h cutlass/platform/platform.h"""
 
 
 def unit(headers, name="first"):
@@ -120,6 +120,17 @@ def test_each_header_alone_under_gcc(write, header):
     runtime = CUDA_HEADERS if header.needs_runtime or header.use == "CUTLASS" else []
     flags = [f"-std=c++{header.standard}", "-pedantic", "-Wshadow", *STRICT, *includes([header])]
     assert run("g++", "-c", *flags, *runtime, write("unit.cpp", unit([header]))) == ""
+
+
+@pytest.mark.parametrize("compiler", ["g++", "nvcc", "clang"])
+def test_every_header_without_exceptions(write, compiler):
+    command = {
+        "g++": lambda: ["g++", "-x", "c++", *STRICT, *CUDA_HEADERS, "-fno-exceptions"],
+        "nvcc": lambda: [*strict_nvcc("13.5"), gencode("sm_90a"), "-Xcompiler=-fno-exceptions"],
+        "clang": lambda: [*cuda_clang(), "--cuda-gpu-arch=sm_90a", "-fno-exceptions"],
+    }[compiler]()
+    flags = ["-c", "-std=c++17", *includes(HEADERS)]
+    assert run(*command, *flags, write("unit.cu", unit(HEADERS))) == ""
 
 
 @pytest.mark.parametrize("header", [each for each in HEADERS if not each.needs_runtime], ids=str)

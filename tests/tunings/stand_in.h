@@ -22,7 +22,7 @@ thread_local cudaLaunchConfig_t launched;
 extern "C" {
 cudaError_t __wrap_cudaGetDevice(int* device) {
   *device = current;
-  return cudaSuccess;
+  return current < 0 ? cudaErrorNoDevice : cudaSuccess;
 }
 
 cudaError_t __wrap_cudaGetLastError() {

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 
@@ -80,13 +82,29 @@
 
 namespace vllm_launch_bounds_detail {
 
-[[noreturn]] static inline void throw_cuda_error(cudaError_t status, const char* call) {
+// Every error ends here. To take it over, define VLLM_ON_ERROR(message) before this header.
+// It is given a const char*, and must not return.
+template <class ExceptionToThrow = std::runtime_error>
+[[noreturn]] static void raise_gpu_error(const std::string& text) {
+#if defined(VLLM_ON_ERROR)
+  static_cast<void>(text);
+  VLLM_ON_ERROR(text.c_str());
+  std::abort();
+#elif defined(__cpp_exceptions) || defined(__EXCEPTIONS) || defined(_CPPUNWIND)
+  throw ExceptionToThrow(text);
+#else
+  std::fprintf(stderr, "%s\n", text.c_str());
+  std::abort();
+#endif
+}
+
+[[noreturn]] static inline void raise_cuda_error(cudaError_t status, const char* call) {
   const std::string reason(cudaGetErrorString(status));
-  throw std::runtime_error("CUDA error: " + reason + " in " + call);
+  raise_gpu_error("CUDA error: " + reason + " in " + call);
 }
 
 static inline void check_cuda(cudaError_t status, const char* call) {
-  if (status != cudaSuccess) throw_cuda_error(status, call);
+  if (status != cudaSuccess) raise_cuda_error(status, call);
 }
 
 static inline int current_device() {
