@@ -45,12 +45,16 @@ template <class ExceptionToThrow = std::runtime_error>
 #endif
 }
 
-#ifdef ARCHGEN_DETAIL_HIP
-
-static inline void check_cuda(hipError_t status, const char* call) {
-  if (status == hipSuccess) return;
+// For a hipError_t, which is a type of its own on NVIDIA's platform too. As a template, it needs
+// no HIP header here.
+template <class Status>
+static inline auto check_cuda(Status status, const char* call)
+    -> decltype(static_cast<void>(hipGetErrorString(status))) {
+  if (static_cast<int>(status) == 0) return;  // hipSuccess
   raise_gpu_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
 }
+
+#ifdef ARCHGEN_DETAIL_HIP
 
 static inline int current_device() {
   int device = 0;

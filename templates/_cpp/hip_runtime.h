@@ -1,8 +1,3 @@
-static inline void check_cuda(hipError_t status, const char* call) {
-  if (status == hipSuccess) return;
-  raise_gpu_error(std::string("HIP error: ") + hipGetErrorString(status) + " in " + call);
-}
-
 static inline int current_device() {
   int device = 0;
   check_cuda(hipGetDevice(&device), "hipGetDevice");

@@ -11,6 +11,7 @@ from support.compilers import (
     host_program,
     run,
     strict_nvcc,
+    tool,
 )
 from support.facts import AMD, CUDA_SOURCES, FEATURES, GENERATED, amd_features_of, macros_of
 from support.preprocessors import assert_values
@@ -130,6 +131,31 @@ def test_the_warp_size_comes_from_the_runtime(project):
     assert " 0 failures" in run(
         host_program(project, source, f"-I{GENERATED}", "-D__HIP_PLATFORM_AMD__")
     )
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["hip first", "ours first"])
+def test_hip_calls_are_checked_on_nvidias_platform(write, project, order):
+    """Debian's HIP headers compile only against those of CUDA 11."""
+    hip_headers()
+    write("stubs/cuda_profiler_api.h", "cudaError_t cudaProfilerStart(), cudaProfilerStop();")
+    includes = ["#include <hip/hip_runtime.h>\n", '#include "device.h"\n'][::order]
+    source = """
+extern "C" {
+cudaError_t cudaMalloc(void**, size_t size) { return size ? cudaSuccess : cudaErrorInvalidValue; }
+const char* cudaGetErrorString(cudaError_t) { return "stand-in failure"; }
+}
+int main() try {
+  void* memory;
+  ARCHGEN_CUDA_CHECK(cudaMalloc(&memory, 1));
+  ARCHGEN_CUDA_CHECK(hipMalloc(&memory, 1));
+  ARCHGEN_CUDA_CHECK(hipMalloc(&memory, 0));
+} catch (const std::runtime_error& error) {
+  std::puts(error.what());
+}"""
+    folders = ["stubs", tool("runtime-11.8"), tool("crt-11.8")]
+    flags = ["-D__HIP_PLATFORM_NVIDIA__", f"-I{GENERATED}", *(f"-isystem{x}" for x in folders)]
+    program = host_program(project, "".join(includes) + source, *flags)
+    assert run(program) == "HIP error: stand-in failure in hipMalloc(&memory, 0)\n"
 
 
 @pytest.mark.parametrize("header", ["loaded_target.h", "tensor_map.h", "tunings.h"])

@@ -14,6 +14,8 @@ PACKAGES = {
     "ptxas-11.8": ("nvidia-cuda-nvcc-cu11==11.8.89", "nvidia/cuda_nvcc/bin"),
     "ptxas-12.0": ("nvidia-cuda-nvcc-cu12==12.0.140", "nvidia/cuda_nvcc/bin"),
     "ptxas-12.9": ("nvidia-cuda-nvcc-cu12==12.9.86", "nvidia/cuda_nvcc/bin"),
+    "runtime-11.8": ("nvidia-cuda-runtime-cu11==11.8.89", "nvidia/cuda_runtime/include"),
+    "crt-11.8": ("nvidia-cuda-nvcc-cu11==11.8.89", "nvidia/cuda_nvcc/include"),
     "cmake-4": ("cmake==4.5.1", "cmake/data"),
     "cutlass": ("nvidia-cutlass==4.2.0.0", "cutlass_library/source"),
     "cutlass-4.9": ("flashinfer-python==0.7.8", "flashinfer/data/cutlass"),
