@@ -39,6 +39,9 @@
       amdgpu_waves_per_eu( \
           ((blocks) * ARCHGEN_DETAIL_WAVES(threads) + ARCHGEN_DETAIL_SIMDS - 1) / ARCHGEN_DETAIL_SIMDS)))
 
+// With no count given, none is asked for: clang warns where a kernel's static LDS allows fewer.
+#define ARCHGEN_DETAIL_BOUNDS_1(threads) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+
 #else
 
 #define ARCHGEN_DETAIL_BLOCKS_UP_TO(threads, most) \
@@ -46,13 +49,15 @@
       ARCHGEN_DETAIL_DIVIDE((ARCHGEN_MAX_THREADS_PER_SM) / 32, ((threads) + 31) / 32), \
       ARCHGEN_DETAIL_MIN(ARCHGEN_MAX_BLOCKS_PER_SM, most))
 #define ARCHGEN_DETAIL_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#define ARCHGEN_DETAIL_BOUNDS_1(threads) __launch_bounds__(threads, ARCHGEN_BLOCKS_PER_SM(threads))
 
 #endif  // ARCHGEN_DETAIL_HIP
 
 // __global__ void ARCHGEN_LAUNCH_BOUNDS(256, 2) kernel(...)
 //
 // Asks for that many resident blocks, or for as many as the target holds if that is fewer. With
-// one argument it asks for ARCHGEN_BLOCKS_PER_SM(threads), which can make a kernel spill registers.
+// one argument it asks an NVIDIA GPU for ARCHGEN_BLOCKS_PER_SM(threads), which can make a kernel
+// spill registers.
 #if defined(__CUDACC__) || defined(__CUDACC_RTC__) || defined(__CUDA_ARCH__) || defined(__HIP__)
 #  define ARCHGEN_LAUNCH_BOUNDS(...) \
     ARCHGEN_DETAIL_EXPAND(ARCHGEN_DETAIL_THIRD( \
@@ -61,7 +66,6 @@
 #  define ARCHGEN_LAUNCH_BOUNDS(...)
 #endif
 
-#define ARCHGEN_DETAIL_BOUNDS_1(threads) ARCHGEN_DETAIL_BOUNDS(threads, ARCHGEN_BLOCKS_PER_SM(threads))
 #define ARCHGEN_DETAIL_BOUNDS_2(threads, blocks) \
   ARCHGEN_DETAIL_BOUNDS(threads, (blocks) > 0 ? ARCHGEN_DETAIL_BLOCKS_UP_TO(threads, blocks) : 0)
 #define ARCHGEN_DETAIL_THIRD(first, second, third, ...) third

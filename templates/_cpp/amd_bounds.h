@@ -12,3 +12,6 @@
       amdgpu_flat_work_group_size(1, threads), \
       amdgpu_waves_per_eu( \
           ((blocks) * ARCHGEN_DETAIL_WAVES(threads) + ARCHGEN_DETAIL_SIMDS - 1) / ARCHGEN_DETAIL_SIMDS)))
+
+// With no count given, none is asked for: clang warns where a kernel's static LDS allows fewer.
+#define ARCHGEN_DETAIL_BOUNDS_1(threads) __attribute__((amdgpu_flat_work_group_size(1, threads)))

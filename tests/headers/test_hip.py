@@ -109,6 +109,19 @@ def test_limits_and_bounds_agree_with_the_back_end(target, option):
         assert f'"amdgpu-waves-per-eu"="{-(-resident * waves // simds)}"' in attributes
 
 
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1201"])
+def test_bounds_with_one_argument_suit_any_static_shared_memory(target):
+    sizes = (1, 20, 33, 64)
+    text = "".join(
+        f"ARCHGEN_GLOBAL void ARCHGEN_LAUNCH_BOUNDS(256) k{kib}(int i) {{"
+        f" __attribute__((shared)) volatile char tile[{kib * 1024}]; tile[i] = 1; }}\n"
+        for kib in sizes
+    )
+    code = assembly(target, text)
+    assert "warning" not in code
+    assert numbers(r"\.max_flat_workgroup_size: (\d+)", code) == [256] * len(sizes)
+
+
 @pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"])
 @pytest.mark.thinned
 def test_one_source_compiles_against_hips_headers(target):
