@@ -62,11 +62,18 @@ static inline int current_device() {
   return device;
 }
 
+static inline int device_attribute(hipDeviceAttribute_t attribute, int device) {
+  int value = 0;
+  check_cuda(hipDeviceGetAttribute(&value, attribute, device), "hipDeviceGetAttribute");
+  return value;
+}
+
 static inline int query_warp_size(int device) {
-  int size = 0;
-  check_cuda(hipDeviceGetAttribute(&size, hipDeviceAttributeWarpSize, device),
-             "hipDeviceGetAttribute");
-  return size;
+  return device_attribute(hipDeviceAttributeWarpSize, device);
+}
+
+static inline int query_sm_count(int device) {
+  return device_attribute(hipDeviceAttributeMultiprocessorCount, device);
 }
 
 #else
@@ -94,6 +101,10 @@ static inline int device_attribute(cudaDeviceAttr attribute, int device) {
 
 static inline int query_warp_size(int device) {
   return device_attribute(cudaDevAttrWarpSize, device);
+}
+
+static inline int query_sm_count(int device) {
+  return device_attribute(cudaDevAttrMultiProcessorCount, device);
 }
 
 #endif  // ARCHGEN_DETAIL_HIP
@@ -149,6 +160,13 @@ class PerDevice {
 // The threads in a warp of the current device. Throws std::runtime_error if the runtime fails.
 static inline int runtime_warp_size() {
   return detail::PerDevice<int, detail::query_warp_size>::current();
+}
+
+// The SMs of the current device. Throws std::runtime_error if the runtime fails. It is a template
+// so that a project's own sm_count() is preferred to it.
+template <int unused = 0>
+static int sm_count() {
+  return detail::PerDevice<int, detail::query_sm_count>::current();
 }
 
 #ifndef ARCHGEN_DETAIL_HIP  // the rest is for NVIDIA's GPUs alone

@@ -3,7 +3,15 @@
 import re
 
 import pytest
-from support.compilers import cuda_clang, gencode, host_program, nvcc, run, strict_nvcc
+from support.compilers import (
+    CUDA_HEADERS,
+    cuda_clang,
+    gencode,
+    host_program,
+    nvcc,
+    run,
+    strict_nvcc,
+)
 from support.facts import CUDA_SOURCES
 from support.two_units import SOURCES, STAND_IN
 
@@ -111,3 +119,11 @@ def test_removing_gpus_does_not_change_the_size_of_arch(cli, write, project):
 #include "few/occupancy.h"
 int main() { return sizeof(archgen::Arch) != sizeof(few::Arch); }"""
     run(host_program(project, source))
+
+
+def test_a_projects_own_sm_count_wins(cli, project):
+    cli("render", "--out=gpu", "--namespace=acme")
+    source = """namespace acme { inline int sm_count() { return 0; } }
+#include "gpu/device.h"
+int main() { return acme::sm_count(); }"""
+    run(host_program(project, source, *CUDA_HEADERS))

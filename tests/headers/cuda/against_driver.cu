@@ -61,6 +61,7 @@ void check_limits() {
     EXPECT_EQ(archgen::runtime_blocks_per_sm(threads), std::min(resident, ARCHGEN_LAUNCH_BLOCKS_CAP));
     EXPECT_EQ(vllm_runtime_blocks_per_sm(threads), std::min(resident, 4));
   }
+  EXPECT_EQ(archgen::sm_count(), props.multiProcessorCount);
   EXPECT_EQ(old::num_multiprocessors(), props.multiProcessorCount);
   EXPECT_EQ(old::max_active_threads(), props.multiProcessorCount * props.maxThreadsPerMultiProcessor);
   EXPECT_EQ(old::max_grid_dimensions().y, props.maxGridSize[1]);

@@ -57,7 +57,8 @@ extern "C" void NAME(int cc) {
 [[gnu::used]] static int the_rest(const TensorMapSpec& spec) {
   namespace old = thrust::experimental::arch;
   encode_tensor_map(spec, tensor_map_allocation_bytes(1));
-  return runtime_warp_size() + runtime_blocks_per_sm(32) + vllm_runtime_blocks_per_sm(32) +
+  return runtime_warp_size() + sm_count() +
+         runtime_blocks_per_sm(32) + vllm_runtime_blocks_per_sm(32) +
          best_block_size(current_arch(), {}) + max_dynamic_shared(current_arch(), {}, 32, 1) +
          !tensor_map_advice(spec, 90) + ragged_coordinates(0, 1, 8).w + !comfy::GetScalarOne() +
          static_cast<int>(old::max_active_threads() + old::max_grid_dimensions().x +

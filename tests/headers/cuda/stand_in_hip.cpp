@@ -18,9 +18,12 @@ hipError_t hipGetDevice(int* device) {
 
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
   ++queries;
-  if (attribute != hipDeviceAttributeWarpSize) return hipErrorInvalidValue;
   if (device > 1) return hipErrorInvalidDevice;
-  *value = device == 0 ? 64 : 32;
+  switch (attribute) {
+    case hipDeviceAttributeWarpSize: *value = device == 0 ? 64 : 32; break;
+    case hipDeviceAttributeMultiprocessorCount: *value = device == 0 ? 304 : 48; break;
+    default: return hipErrorInvalidValue;
+  }
   return hipSuccess;
 }
 }
@@ -39,10 +42,12 @@ int main() {
   for (int round = 0; round < 2; ++round) {
     current = 0;
     EXPECT_EQ(archgen::runtime_warp_size(), 64);
+    EXPECT_EQ(archgen::sm_count(), 304);
     current = 1;
     EXPECT_EQ(archgen::runtime_warp_size(), 32);
+    EXPECT_EQ(archgen::sm_count(), 48);
   }
-  EXPECT_EQ(queries, 2);
+  EXPECT_EQ(queries, 4);
   current = 2;
   EXPECT_EQ(fails_in("hipDeviceGetAttribute"), true);
   device_status = hipErrorInvalidDevice;

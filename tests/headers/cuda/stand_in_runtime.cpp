@@ -47,6 +47,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = gpu.shared - 2048; break;
     case cudaDevAttrReservedSharedMemoryPerBlock: *value = 2048; break;
     case cudaDevAttrWarpSize: *value = 32; break;
+    case cudaDevAttrMultiProcessorCount: *value = gpu.multiprocessors; break;
     default: return cudaErrorInvalidValue;
   }
   return cudaSuccess;
@@ -84,6 +85,7 @@ void kernel() {}
 void expect_every_call_to_throw() {
   EXPECT_THROWS(archgen::current_arch());
   EXPECT_THROWS(archgen::runtime_warp_size());
+  EXPECT_THROWS(archgen::sm_count());
   EXPECT_THROWS(archgen::runtime_blocks_per_sm(32));
   EXPECT_THROWS(vllm_runtime_blocks_per_sm(32));
   EXPECT_THROWS(old::num_multiprocessors());
@@ -100,6 +102,7 @@ void check_device(int device) {
   EXPECT_EQ(arch.shared_memory_per_sm, gpu.shared);
   EXPECT_EQ(archgen::best_block_size(arch, {16}), best[device % 3]);
   EXPECT_EQ(archgen::runtime_warp_size(), 32);
+  EXPECT_EQ(archgen::sm_count(), gpu.multiprocessors);
   EXPECT_EQ(archgen::runtime_blocks_per_sm(448), blocks_of_448[device % 3]);
   EXPECT_EQ(vllm_runtime_blocks_per_sm(32), blocks_of_32[device % 3]);
   EXPECT_EQ(old::max_active_threads(), gpu.threads * gpu.multiprocessors);

@@ -71,7 +71,7 @@ KERNEL void sizing(int* out) { *out = archgen::best_block_size(archgen::arch(*ou
 
 #ifdef USE_DEVICE
 int asking() {
-  ARCHGEN_CUDA_CHECK(cudaSetDevice(0));
+  ARCHGEN_CUDA_CHECK(cudaSetDevice(archgen::sm_count()));
   return archgen::current_arch().cc + archgen::runtime_blocks_per_sm(128) + archgen::runtime_warp_size();
 }
 #endif
