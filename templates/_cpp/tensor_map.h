@@ -26,23 +26,27 @@ static inline CUtensorMap encode_tensor_map(
   // On a GPU that the database lacks, the driver is the judge.
   if (const char* error = gpu.known ? tensor_map_error(spec, gpu.cc) : nullptr) refuse(error);
 
-  // The driver wants a context, which a thread that has made no other call still lacks.
-  int device = 0;
-  detail::check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  detail::check_cuda(cudaSetDevice(device), "cudaSetDevice");
-
   static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
       detail::driver_function("cuTensorMapEncodeTiled"));
   cuuint64_t dims[5] = {}, strides[4] = {};
   for (int i = 0; i < 5; ++i) dims[i] = spec.global_dim[i];
   for (int i = 0; i < 4; ++i) strides[i] = spec.global_strides[i];
   CUtensorMap map{};
-  const CUresult status = encode(
-      &map, static_cast<CUtensorMapDataType>(spec.data_type), static_cast<cuuint32_t>(spec.rank),
-      reinterpret_cast<void*>(spec.address), dims, strides, spec.box_dim, spec.element_strides,
-      static_cast<CUtensorMapInterleave>(spec.interleave),
-      static_cast<CUtensorMapSwizzle>(spec.swizzle), promotion,
-      static_cast<CUtensorMapFloatOOBfill>(spec.oob_fill));
+  const auto fill_map = [&] {
+    return encode(
+        &map, static_cast<CUtensorMapDataType>(spec.data_type), static_cast<cuuint32_t>(spec.rank),
+        reinterpret_cast<void*>(spec.address), dims, strides, spec.box_dim, spec.element_strides,
+        static_cast<CUtensorMapInterleave>(spec.interleave),
+        static_cast<CUtensorMapSwizzle>(spec.swizzle), promotion,
+        static_cast<CUtensorMapFloatOOBfill>(spec.oob_fill));
+  };
+  CUresult status = fill_map();
+  // A new thread has no context yet, and none is left after cudaDeviceReset. Only then may we call
+  // cudaSetDevice, which would move a thread out of its own context.
+  if (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+    detail::check_cuda(cudaSetDevice(detail::current_device()), "cudaSetDevice");
+    status = fill_map();
+  }
   if (status != CUDA_SUCCESS) refuse("the driver answers with error " + std::to_string(status));
   if (const char* fault = detail::tma_window_fault(spec, gpu.cc, mapped_bytes)) refuse(fault);
   return map;

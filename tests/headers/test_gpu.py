@@ -31,6 +31,15 @@ def test_tensor_map_errors_agree_with_the_driver(cli, gpu, gpu_nvcc):
     assert " 0 failures" in build_and_run(gpu_nvcc, gpu, "tensor_maps_against_driver.cu")
 
 
+def test_a_thread_keeps_its_context(cli, gpu, gpu_nvcc):
+    if "tma" not in features_of(gpu):
+        pytest.skip("this GPU has no tensor maps")
+    cli("render", "--out", "gpu")
+    run(gpu_nvcc, "-std=c++17", f"-arch={gpu}", "-Igpu", CUDA_SOURCES / "contexts.cu", "-lcuda")
+    for kind in ("none", "own", "green"):
+        assert " 0 failures" in run("./a.out", kind)
+
+
 def test_native_is_what_nvcc_calls_native(cli, write, gpu, gpu_nvcc):
     steps = run(gpu_nvcc, "-arch=native", "-dryrun", "-c", write("empty.cu", ""))
     assert f"kind=elf,sm={number(gpu)}" in steps
