@@ -31,6 +31,7 @@ BY_SIZE = """tunings:
   by_size:
     sizes: [rows]
     threads: 128
+    shared_memory: 64 KiB
     choices:
       - {when: {needs: tcgen05}, tile: 256}
       - {when: {needs: wgmma}, tile: 192}
@@ -233,6 +234,7 @@ def gpu() -> None:
         "best_block_size": 1 / 20,
         "runtime_blocks_per_sm": 0.65,
         "dispatch": 1.25,
+        "dispatch_and_launch": 1.05,
     }
     for line in subprocess.check_output(["./calls"], text=True).splitlines():
         name, ours, theirs = line.split()

@@ -86,6 +86,57 @@ void compare_occupancy(const std::string& kind, void (*kernel)(float*)) {
       });
 }
 
+__global__ void idle(float*) {}
+
+// The host's time for one launch. A burst is short, so that it never waits for the GPU's queue.
+template <class Launch>
+double launch_nanoseconds(Launch launch) {
+  constexpr int kBurst = 200;
+  ARCHGEN_CUDA_CHECK(cudaDeviceSynchronize());
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < kBurst; ++i) launch(inputs[i]);
+  const std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
+  return spent.count() / kBurst;
+}
+
+// A launch's time drifts by more than the difference, so the two take many turns.
+template <class Ours, class Theirs>
+void compare_launches(const char* name, Ours ours, Theirs theirs) {
+  constexpr int kTurns = 501;
+  std::vector<double> our_times, their_times;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    our_times.push_back(launch_nanoseconds(ours));
+    their_times.push_back(launch_nanoseconds(theirs));
+  }
+  ARCHGEN_CUDA_CHECK(cudaGetLastError());
+  std::sort(our_times.begin(), our_times.end());
+  std::sort(their_times.begin(), their_times.end());
+  std::printf("%s %.2f %.2f\n", name, our_times[kTurns / 2], their_times[kTurns / 2]);
+}
+
+void compare_launching() {
+  using Tuning = archgen::tunings::by_size;
+  cudaStream_t stream;
+  ARCHGEN_CUDA_CHECK(cudaStreamCreate(&stream));
+  const auto bare = [&](const Input&) { idle<<<1, 128, 64 * 1024, stream>>>(nullptr); };
+  const auto launching = [&](const Input& in) {
+    archgen::dispatch<Tuning>({in.threads}, [&](auto choice) {
+      archgen::launch(choice, idle, 1, stream, nullptr);
+    });
+  };
+  const auto configuring = [&](const Input& in) {
+    archgen::dispatch<Tuning>({in.threads}, [&](auto choice) {
+      const cudaLaunchConfig_t config = archgen::launch_config(choice, idle, 1, stream);
+      ARCHGEN_CUDA_CHECK(cudaLaunchKernelEx(&config, idle, nullptr));
+    });
+  };
+  compare_launches("dispatch_and_launch:<<<>>>", launching, bare);
+  compare_launches("dispatch_and_launch_config:<<<>>>", configuring, bare);
+  ARCHGEN_CUDA_CHECK(cudaDeviceReset());
+  ARCHGEN_CUDA_CHECK(cudaStreamCreate(&stream));
+  compare_launches("dispatch_and_launch:after_a_reset", launching, bare);
+}
+
 int main() {
   compare_occupancy("light", light);
   compare_occupancy("heavy", heavy);
@@ -113,4 +164,5 @@ int main() {
     cub::PtxVersion(version);
     return version + in.threads;
   });
+  compare_launching();
 }

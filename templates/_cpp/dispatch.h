@@ -154,31 +154,3 @@ template <class Tuning, class Function>
 static inline bool try_dispatch(Function&& function) {
   return try_dispatch<Tuning>(detail::SizesOf<Tuning>{}, function);
 }
-
-// Opts the kernel in to the choice's shared memory on the current device, and describes its launch.
-template <class Choice, class... Parameters>
-static cudaLaunchConfig_t launch_config(
-    Choice, void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream) {
-  // Also below 48 KiB, since the kernel's static shared memory counts towards that.
-  if (Choice::shared_memory > 0) {
-    detail::check_cuda(
-        cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                             cudaFuncAttributeMaxDynamicSharedMemorySize, Choice::shared_memory),
-        "cudaFuncSetAttribute");
-  }
-  cudaLaunchConfig_t config{};
-  config.gridDim = grid;
-  config.blockDim = dim3(Choice::threads);
-  config.dynamicSmemBytes = Choice::shared_memory;
-  config.stream = stream;
-  return config;
-}
-
-// Launches with launch_config as it is. Throws std::runtime_error on a CUDA error.
-template <class Choice, class... Parameters, class... Arguments>
-static void launch(Choice choice, void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream,
-                   Arguments&&... arguments) {
-  const cudaLaunchConfig_t config = launch_config(choice, kernel, grid, stream);
-  detail::check_cuda(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
-                     "cudaLaunchKernelEx");
-}

@@ -5,7 +5,8 @@ from .facts import CUDA_SOURCES, ROOT
 
 SOURCES = ROOT / "tests" / "tunings"
 WRAPPED = """cudaGetDevice cudaGetLastError cudaDeviceGetAttribute cudaGetDeviceProperties
-    cudaGetDeviceProperties_v2 cudaFuncGetAttributes cudaFuncSetAttribute cudaLaunchKernelExC"""
+    cudaGetDeviceProperties_v2 cudaFuncGetAttributes cudaFuncSetAttribute cudaLaunchKernelExC
+    cudaStreamIsCapturing"""
 WRAPPING = [f"--wrap={name}" for name in WRAPPED.split()]
 STAND_IN = [word for option in WRAPPING for word in ("-Xlinker", option)]
 

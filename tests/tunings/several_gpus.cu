@@ -33,7 +33,6 @@ void check_device(int device) {
   current = device;
   EXPECT_EQ(attention_choice(16), few[device]);
   EXPECT_EQ(attention_choice(17), many[device]);
-  EXPECT_EQ(opted_in, shared[device]);
   EXPECT_EQ(launched.dynamicSmemBytes, shared[device]);
   EXPECT_EQ(launched.gridDim.x, 7);
   EXPECT_EQ(archgen::loaded_target().cc, device == 0 ? 90 : 80);
@@ -65,6 +64,55 @@ void check_errors() {
   EXPECT_EQ(last_error, cudaSuccess);
 }
 
+// One kernel serves choices that differ in their shared memory.
+__global__ void for_any_choice(long long) {}
+
+template <int bytes>
+struct Needing {
+  static constexpr int threads = 32, shared_memory = bytes;
+};
+
+void check_limits() {
+  const void* const kernel = reinterpret_cast<const void*>(for_any_choice);
+  const auto launch = [](auto choice, int grid = 1) {
+    archgen::launch(choice, for_any_choice, grid, nullptr, 1);
+    EXPECT_EQ(launched.dynamicSmemBytes, choice.shared_memory);
+  };
+  current = 0;
+  launch(Needing<1000>{});
+  EXPECT_EQ(limit_of(kernel), 49152 - kStaticShared);
+  launch(Needing<49152>{});
+  launch(Needing<100000>{});
+  archgen::launch_config(Needing<60000>{}, for_any_choice, 1, nullptr);
+  EXPECT_EQ(limit_of(kernel) >= 100000, true);
+
+  current = 1;
+  launch(Needing<100000>{});
+  const int asked = limits_asked;
+  for (int device : {0, 1, 0, 1}) {
+    current = device;
+    launch(Needing<100000>{});
+  }
+  EXPECT_EQ(limits_asked, asked);
+
+  // Clearing the limits is what a reset may do. Only launch outside a capture can try twice.
+  limits.clear();
+  archgen::launch_config(Needing<100000>{}, for_any_choice, 1, nullptr);
+  EXPECT_EQ(limit_of(kernel) >= 100000, true);
+  limits.clear();
+  is_capturing = true;
+  launch(Needing<100000>{});
+  is_capturing = false;
+  EXPECT_EQ(launches_failed, 0);
+  limits.clear();
+  launch(Needing<100000>{});
+  EXPECT_EQ(last_error, cudaSuccess);
+
+  EXPECT_THROWS(launch(Needing<100000>{}, 0));
+  EXPECT_THROWS(launch(Needing<101376>{}));  // with the static, it is more than this GPU has
+  EXPECT_EQ(limits_lowered, 0);
+}
+
 int main() {
   std::vector<std::thread> threads;
   for (int i = 0; i < 8; ++i) {
@@ -74,6 +122,7 @@ int main() {
   }
   for (std::thread& thread : threads) thread.join();
   check_errors();
+  check_limits();
 
   current = 0;
   int kept = 0;

@@ -2,7 +2,10 @@
 #pragma once
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 struct Gpu {
   const char* name;
@@ -16,8 +19,18 @@ Gpu gpus[] = {{"NVIDIA H100", 90, 232448, 90, 2},
 
 thread_local int current = 0;
 thread_local cudaError_t last_error = cudaSuccess;
-thread_local int opted_in = 0;
 thread_local cudaLaunchConfig_t launched;
+thread_local bool is_capturing = false;
+
+// Every kernel has this much static shared memory, and a limit on the dynamic for each device.
+constexpr int kStaticShared = 512;
+std::map<std::pair<const void*, int>, int> limits;
+std::mutex limits_lock;
+std::atomic<int> limits_lowered, limits_asked, launches_failed;
+
+int& limit_of(const void* kernel) {
+  return limits.insert({{kernel, current}, 49152 - kStaticShared}).first->second;
+}
 
 extern "C" {
 cudaError_t __wrap_cudaGetDevice(int* device) {
@@ -56,19 +69,36 @@ cudaError_t __wrap_cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int de
   return __wrap_cudaGetDeviceProperties(properties, device);
 }
 
-cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  const std::lock_guard<std::mutex> held(limits_lock);
+  ++limits_asked;
+  attributes->sharedSizeBytes = kStaticShared;
+  attributes->maxDynamicSharedSizeBytes = limit_of(kernel);
   if (gpus[current].image == 0) return last_error = cudaErrorNoKernelImageForDevice;
   attributes->ptxVersion = gpus[current].cc;  // as after link-time optimisation for this GPU
   attributes->maxThreadsPerBlock = 1 + 3 * gpus[current].image + gpus[current].suffix;
   return cudaSuccess;
 }
 
-cudaError_t __wrap_cudaFuncSetAttribute(const void*, cudaFuncAttribute, int value) {
-  opted_in = value;
+cudaError_t __wrap_cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute, int value) {
+  const std::lock_guard<std::mutex> held(limits_lock);
+  if (value + kStaticShared > gpus[current].shared) return last_error = cudaErrorInvalidValue;
+  limits_lowered += value < limit_of(kernel);
+  limit_of(kernel) = value;
   return cudaSuccess;
 }
 
-cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void*, void**) {
+cudaError_t __wrap_cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
+  *status = is_capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+
+cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void**) {
+  const std::lock_guard<std::mutex> held(limits_lock);
+  if (config->gridDim.x == 0 || config->dynamicSmemBytes > static_cast<size_t>(limit_of(kernel))) {
+    ++launches_failed;
+    return last_error = cudaErrorInvalidValue;
+  }
   launched = *config;
   return cudaSuccess;
 }

@@ -118,3 +118,8 @@ int main() { std::printf("%d %d", older(), hopper()); }"""
     for objects in (["older.o", "hopper.o"], ["hopper.o", "older.o"]):
         run(*nvcc, write("main.cpp", source), *objects)
         assert run("./a.out") == "80 91"
+
+
+def test_the_shared_memory_limit_holds_across_threads_resets_and_captures(nvcc, marks):
+    run(*nvcc, *marks, gencode("90"), f"-I{CUDA_SOURCES}", SOURCES / "shared_limit.cu")
+    assert " 0 failures" in run("./a.out")
