@@ -100,7 +100,7 @@ enum class Feature {
   mma_kind,
 };
 
-// The value of ARCHGEN_HAS_<FEATURE> in that target's pass, under this toolkit.
+// The value of ARCHGEN_HAS(FEATURE) in that target's pass, under this toolkit.
 template <int cuda = ARCHGEN_DETAIL_CUDA>
 ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
   switch (feature) {

@@ -92,6 +92,12 @@ class Chains:
             if self.is_free(f"HAS_{name.upper()}") and name not in self.database.features
         ]
 
+    def has_names(self, with_amd: bool) -> list[str]:
+        """What may follow `P_HAS_`: the features, and the project's own macros of that form."""
+        features = [*self.database.features, *(self.database.amd.features if with_amd else ())]
+        own = (name.removeprefix("HAS_") for name in self._own_macros if name.startswith("HAS_"))
+        return sorted({*map(str.upper, features), *own})
+
     def has(self, feature: Feature, prefix: str) -> str:
         branches = feature_branches(self.database, feature, in_macros(prefix))
         return define_by(f"{prefix}_HAS_{feature.name.upper()}", branches, 0)

@@ -141,6 +141,6 @@ def test_no_user_macro_can_take_a_generated_name(cli, write):
         data = ("--data", write("gpus.yaml", f"macros: {{{name}: 7}}"))
         if cli("render", "--out", "out", *data, status=None).status != 2:
             # An overlay may be older than the name, and then its macro stands alone.
-            assert name.startswith("HAS_") or name in ("AMD", "MAX_WARP_SIZE")
+            assert name.startswith("HAS_") or name in ("AMD", "MAX_WARP_SIZE", "HAS")
             defined = re.findall(rf"define ARCHGEN_{name} +(.*)", Path("out/arch.h").read_text())
             assert defined == ["7"]

@@ -51,6 +51,7 @@ def test_each_device_pass(target):
         "ARCHGEN_MAX_SHARED_MEMORY_PER_BLOCK": row["lds_per_block"],
         "ARCHGEN_MAX_THREADS_PER_SM": 4 * waves * wave,
         **{f"ARCHGEN_HAS_{name.upper()}": has for name, has in amd_features_of(target).items()},
+        **{f"ARCHGEN_HAS({name.upper()})": has for name, has in amd_features_of(target).items()},
         **{f"ARCHGEN_HAS_{name.upper()}": 0 for name in FEATURES},
     }
     # ggml's HIP build defines __CUDA_ARCH__ itself.

@@ -38,6 +38,7 @@ def expected_for(target):
         "ARCHGEN_WARP_SIZE": 32,
         **{f"ARCHGEN_{name.upper()}": limit(target, name) for name in LIMITS},
         **{macro: name in features_of(target) for macro, name in HAS.items()},
+        **{f"ARCHGEN_HAS({name.upper()})": name in features_of(target) for name in FEATURES},
         **{f"ARCHGEN_ARCH_SPECIFIC({n})": variant == "a" and n == arch for n in {900, 1000, arch}},
         **{
             f"ARCHGEN_IN_FAMILY({family})": bool(variant) and number(target) in members

@@ -5,7 +5,7 @@ That target gets the slow path, a trap, or nothing at all:
     #if defined(__CUDA_ARCH_FEAT_SM100_ALL)  // sm_103a has it, too
       asm("redux.sync.max.f32 ...");
 
-Test the feature instead: `#if ARCHGEN_HAS_REDUX_F32`.
+Test the feature instead: `#if ARCHGEN_HAS(REDUX_F32)`.
 """
 
 import re

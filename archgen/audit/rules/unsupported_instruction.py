@@ -5,7 +5,7 @@ The compiler refuses the file, but only once somebody builds for that target:
     #if __CUDA_ARCH__ >= 900  // only sm_90a has wgmma
       asm volatile("wgmma.fence.sync.aligned;");
 
-Test the feature instead: `#if ARCHGEN_HAS_WGMMA`.
+Test the feature instead: `#if ARCHGEN_HAS(WGMMA)`.
 """
 
 from collections.abc import Iterator
