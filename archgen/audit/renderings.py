@@ -8,7 +8,7 @@ from pathlib import Path
 from ..config.settings import Config, Output, Settings
 from ..generate.banner import generated_name
 from ..generate.presets import DEFAULT, names_for, preset_of
-from ..generate.render import Renderer
+from ..generate.render import FOR_TUNINGS, Renderer
 from ..model.facts import Database
 
 _DEFINED = re.compile(r"^#\s*define (\w+)", re.MULTILINE)
@@ -21,8 +21,9 @@ class Renderings:
     def __init__(self, database: Database, config: Config, paths: Sequence[Path]) -> None:
         self.database, self.config = database, config
         self._default = Output(Path(), Settings())
-        names = preset_of(self._default).files
-        found = (x.read_text(errors="replace") for x in paths if x.name in names and x.is_file())
+        self.headers = {*preset_of(self._default).files, *FOR_TUNINGS}
+        named = (path for path in paths if path.name in self.headers and path.is_file())
+        found = (path.read_text(errors="replace") for path in named)
         self._on_disk = "".join(filter(generated_name, found))
 
     @cached_property

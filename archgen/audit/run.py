@@ -36,6 +36,7 @@ class Project(NamedTuple):
     is_excluded: Callable[[Path], bool]
     prefixes: Sequence[str]  # of its renderings
     renders: Callable[[str], bool]  # a macro of this name
+    headers: Collection[str] = ()  # the names of archgen's
 
 
 class Report(NamedTuple):
@@ -118,7 +119,9 @@ class Auditor:
         if key not in self._preprocessors:
             targets = self._targets.setdefault(build.cuda, TargetSet(self.database, build.cuda))
             predefined = Predefined(targets, self.project.prefixes, is_complete=build.is_complete)
-            self._preprocessors[key] = Preprocessor(self.library, predefined, build.directories)
+            self._preprocessors[key] = Preprocessor(
+                self.library, predefined, build.directories, self.project.headers
+            )
         return self._preprocessors[key]
 
     def _forget(self, source: Source, preprocessor: Preprocessor, reading: Reading) -> None:
@@ -178,6 +181,11 @@ class Auditor:
     def _new_file(self, view: View, targets: TargetSet) -> File:
         if self.library.is_in_tree(view.source):
             self._unevaluated.update((view.source.path, offset) for offset in view.unevaluated)
+            if doubt := next((x for x in view.not_included if not x.is_certain), None):
+                self._notes.append(
+                    f"{view.source.path.as_posix()}:{view.source.line(doubt.directive.start)}: "
+                    f"note: {doubt.name} is 0 unless a header that was not found includes arch.h"
+                )
         for offset, problem in view.problems:
             where = f"{view.source.path.as_posix()}:{view.source.line(offset)}"
             self.warn(f"{where}: {problem}; findings in this file may be off")

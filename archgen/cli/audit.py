@@ -39,7 +39,9 @@ def run(args: Namespace) -> int:
     builds = _Builds(args, config, database, warn)
     paths = tree.sources(warn)
     renderings = Renderings(database, config, paths)
-    told = Project(builds, tree.is_excluded, renderings.prefixes, renderings.has_macro)
+    told = Project(
+        builds, tree.is_excluded, renderings.prefixes, renderings.has_macro, renderings.headers
+    )
     baseline = Baseline(args.baseline) if args.baseline else None
     stage = _stage(args, warn)
     report = Auditor(database, told, paths, RULES.keys() - ignored, warn, stage).audit()

@@ -20,7 +20,7 @@ from .sandbox import Misuse, Sandbox
 from .sources import BUILT_IN, Sources
 from .variables import template_variables
 
-_FOR_TUNINGS = {"tunings.h": "tunings.h.j2"}
+FOR_TUNINGS = {"tunings.h": "tunings.h.j2"}
 _INCLUDE = re.compile(r'^#\s*include "([^"]+)"', re.MULTILINE)
 
 
@@ -41,7 +41,7 @@ class Renderer:
         variables = self.variables | names | {"_options": preset.options, "_with_amd": with_amd}
         available = preset.files | self.sources.own_files
         if preset.name == DEFAULT and self.has_tunings:
-            available = _FOR_TUNINGS | available
+            available = FOR_TUNINGS | available
         default = available if preset.name == DEFAULT else preset.files
         wanted = list(output.settings.files or default)
         texts: dict[str, str] = {}

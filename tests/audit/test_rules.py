@@ -113,7 +113,7 @@ def test_a_function_with_no_guard_gets_one_finding_for_each_feature(audit):
 
 def test_a_mend_uses_the_projects_prefix(audit, write):
     write("archgen.toml", 'output = [{dir = "a", preset = "vllm"}, {dir = "b", prefix = "ACME"}]')
-    assert "#if ACME_HAS_WGMMA" in audit(guarded("__CUDA_ARCH__ >= 900", WGMMA))[0]["mend"]
+    assert "#if ACME_HAS(WGMMA)" in audit(guarded("__CUDA_ARCH__ >= 900", WGMMA))[0]["mend"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,11 @@ def test_a_mend_names_the_macros_of_headers_that_were_rendered_by_hand(cli, audi
     [
         ("#ifdef ACME_HAS_TMA", "always defined"),
         ("#if !defined(ACME_HAS_TMA)", "always defined"),
-        ("#if ACME_HAS_WGMAA", "write ACME_HAS_WGMMA"),
+        ("#if ACME_HAS_WGMAA", "write ACME_HAS(WGMMA)"),
+        ("#if ACME_HAS(WGMAA)", "write ACME_HAS(WGMMA)"),
+        ("#if ACME_HAS(tma)", "write ACME_HAS(TMA)"),
+        ("#if ACME_HAS(TMA) || ACME_HAS( MFMA )", None),
+        ("#undef ACME_HAS\n#define ACME_HAS(x) 1\n#if ACME_HAS(OPENSSL)", None),
         ("#if ACME_HAS_TMA", None),
         ("#if defined(ACME_HAS_TMA) && ACME_HAS_TMA", None),
         ("#ifdef ACME_HAS_OPENSSL", None),

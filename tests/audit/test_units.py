@@ -123,10 +123,14 @@ def test_a_header_is_read_again_where_a_macro_differs(cli, write):
         ("LEVEL > 1", ["-DLEVEL=2"], True),
         ("ARCHGEN_HAS_LDMATRIX", [], True),
         ("ARCHGEN_HAS_CP_ASYNC", [], False),
+        ("ARCHGEN_HAS(LDMATRIX)", [], True),
+        ("ARCHGEN_HAS(CP_ASYNC)", [], False),
     ],
 )
 def test_known_macros(audit, condition, options, is_admitted):
-    assert bool(audit(f"#if {condition}\n{KERNEL}#endif", "--targets=7.5", *options)) == is_admitted
+    text = f"#if {condition}\n{KERNEL}#endif"
+    findings = audit(text, "--targets=7.5", *options, rule="unsupported-instruction")
+    assert bool(findings) == is_admitted
 
 
 @pytest.mark.parametrize(

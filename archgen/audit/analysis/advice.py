@@ -16,8 +16,16 @@ class Advice(NamedTuple):
         """The project's spelling of a generated macro."""
         return next(filter(self.is_rendered, (f"{x}_{name}" for x in self.prefixes)), None)
 
+    def feature_test(self, feature: str) -> str | None:
+        """`P_HAS(FEATURE)`; or `P_HAS_FEATURE`, if the project's arch.h has only that."""
+        name = feature.upper()
+        for prefix in self.prefixes:
+            if self.is_rendered(f"{prefix}_DETAIL_HAS_{name}"):
+                return f"{prefix}_HAS({name})"
+        return self.macro(f"HAS_{name}")
+
     def guard_for(self, features: Sequence[str]) -> str:
-        macros = [self.macro(f"HAS_{name.upper()}") for name in features]
+        macros = [self.feature_test(name) for name in features]
         if all(macros):
             return "guard it with #if " + " && ".join(map(str, macros))
         having = self.targets.everything

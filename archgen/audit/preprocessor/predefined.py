@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import cached_property
 
 from ...model.compatibility import cubin_reach
 from ...model.facts import MACRO_LIMITS, TargetInfo
@@ -41,6 +42,22 @@ class Predefined:
         if name not in self._known:
             self._known[name] = self._meanings(name)
         return self._known[name]
+
+    def arch_h_prefix(self, name: str) -> str | None:
+        """The prefix of the arch.h that defines this name as a value; None if none does."""
+        for prefix in self.prefixes:
+            own = name.removeprefix(f"{prefix}_")
+            if own != name and own in self._values_of_arch_h:
+                return prefix
+        return None
+
+    @cached_property
+    def _values_of_arch_h(self) -> set[str]:
+        database = self.targets.database
+        features = (f"HAS_{name}" for name in (*database.features, *database.amd.features))
+        built_in = ("ARCH", "ARCH_KNOWN", "AMD", "WARP_SIZE", "MAX_WARP_SIZE", *MACRO_LIMITS)
+        per_gpu = (name for each in database.architectures.values() for name in each.macros)
+        return {*map(str.upper, (*features, *built_in)), *database.macros, *per_gpu}
 
     def _meanings(self, name: str) -> Meanings:
         in_pass = self._of_nvcc(name) or self._of_archgen(name)
@@ -92,6 +109,11 @@ class Predefined:
             return lambda info: bool(info and info.has(feature, self.targets.toolkit(info)))
         prefix = next((each for each in self.prefixes if name.startswith(f"{each}_")), None)
         own = name.removeprefix(f"{prefix}_") if prefix else ""
+        if own == "HAS":
+            return lambda info: Macro(f"{prefix}_DETAIL_HAS_##name()", ("name",))
+        if own.startswith("DETAIL_HAS_"):
+            value = self._of_archgen(f"{prefix}_{own.removeprefix('DETAIL_')}")
+            return value and (lambda info: Macro("1" if value(info) else "0", ("",)))
         if own == "AMD" or (own.startswith("HAS_") and own[4:].lower() in database.amd.features):
             return lambda info: 0
         if own in ("WARP_SIZE", "MAX_WARP_SIZE"):

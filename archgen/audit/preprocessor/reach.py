@@ -1,13 +1,13 @@
 """Follows one file's directives, for every pass at once."""
 
 import re
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .expression import tokenize
 from .macros import MAX_STEPS, Lookup, Macro, Meaning, Meanings, State, TooLarge, redefined, values
 from .source import Directive, Source
 from .targets import Mask
-from .view import Branch, Chain, Define, Reach, View
+from .view import Branch, Chain, Define, NotIncluded, Reach, View
 
 _DEFINITION = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?")
 _NOT_DEFINED = re.compile(r"[\s(]*!\s*defined[\s(]+(\w+)[\s)]*")
@@ -31,6 +31,16 @@ class Surroundings(Protocol):
     def define(self, name: str, meanings: Meanings) -> None: ...
     def include(self, source: Source, directive: Directive, reach: Reach) -> None: ...
     def stop(self, passes: Mask) -> None: ...
+    def lacks_arch_h(self, name: str) -> bool: ...
+    def has_missed_a_header(self) -> bool: ...
+
+
+class _Answer(NamedTuple):
+    """What a condition comes to."""
+
+    values: dict[int | None, Mask]
+    has_unseen: bool
+    not_included: list[str]  # the macros of arch.h that it reads without that header
 
 
 def follow(source: Source, reach: Reach, unit: Surroundings) -> View:
@@ -43,7 +53,7 @@ class _Reader:
         self.view = View(source, unit.predefined, [0], [reach])
         self.open: list[Chain] = []
         # Generated headers repeat one guard by the thousand, with nothing defined in between.
-        self.answers: dict[tuple[str, Mask], tuple[dict[int | None, Mask], bool]] = {}
+        self.answers: dict[tuple[str, Mask], _Answer] = {}
 
     def read(self) -> View:
         for directive in self.source.directives:
@@ -95,21 +105,39 @@ class _Reader:
     def _evaluate(self, directive: Directive, among: Mask) -> dict[int | None, Mask]:
         key = (CONDITIONS[directive.keyword].format(directive.rest), among)
         if key not in self.answers:
-            try:
-                answers = values(self.unit.lookup, *key)
-            except (TooLarge, RecursionError):
-                problem = f"its macros expand to more than {MAX_STEPS:,} tokens"
-                self.view.problems.append((directive.start, problem))
-                answers = {None: among}
-            names = [name for name in tokenize(directive.rest) if name.isidentifier() and among]
-            states = (each for x in names if x != "defined" for each, _ in self.unit.lookup(x))
-            self.answers[key] = answers, State.UNSEEN in states
-        answers, has_unseen = self.answers[key]
-        if None in answers:
+            self.answers[key] = self._answer(directive, *key)
+        answer = self.answers[key]
+        if None in answer.values:
             self.view.unevaluated.add(directive.start)
-        elif has_unseen:
+        elif answer.has_unseen:
             self.view.assumed.add(directive.start)
-        return answers
+        for name in answer.not_included:
+            is_certain = not self.unit.has_missed_a_header()
+            self.view.not_included.append(NotIncluded(directive, name, is_certain))
+        return answer.values
+
+    def _answer(self, directive: Directive, condition: str, among: Mask) -> _Answer:
+        read: dict[str, None] = {}  # through other macros too
+
+        def lookup(name: str) -> Meanings:
+            read[name] = None
+            return self.unit.lookup(name)
+
+        try:
+            found = values(lookup, condition, among)
+        except (TooLarge, RecursionError):
+            problem = f"its macros expand to more than {MAX_STEPS:,} tokens"
+            self.view.problems.append((directive.start, problem))
+            found = {None: among}
+        names = [name for name in tokenize(directive.rest) if name.isidentifier() and among]
+        states = (each for x in names if x != "defined" for each, _ in self.unit.lookup(x))
+        # `defined(P_ARCH)` is the way to ask whether arch.h is there.
+        not_included = [
+            name
+            for name in filter(self.unit.lacks_arch_h, read)
+            if "_HAS_" in name or not re.search(rf"\bdefined[\s(]+{name}\b", condition)
+        ]
+        return _Answer(found, State.UNSEEN in states, not_included)
 
     def _define(self, directive: Directive) -> None:
         found = _DEFINITION.match(directive.rest)

@@ -5,7 +5,7 @@ macros that it depended on, and is replayed wherever they have the same meanings
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,9 @@ _OF_HIP = re.compile(
 )
 _AMD_BUILTIN = "__builtin_amdgcn_"
 _KEPT_READINGS = 4  # of one header
+# Kept beside the macros, from the first #include of that kind that is not found.
+_MISSED_A_HEADER = "missed a header"
+_MISSED_A_GENERATED_HEADER = "missed a generated header"
 
 
 @dataclass
@@ -59,9 +62,15 @@ class Preprocessor:
     """For units that share a toolkit and their include directories."""
 
     def __init__(
-        self, library: Library, predefined: Predefined, directories: tuple[Path, ...]
+        self,
+        library: Library,
+        predefined: Predefined,
+        directories: tuple[Path, ...],
+        generated: Collection[str] = (),
     ) -> None:
+        """`generated` are the names of archgen's headers, which may not be rendered yet."""
         self.library, self.predefined, self.directories = library, predefined, directories
+        self.generated = generated
         self._readings: dict[Source, dict[Reach, list[Reading]]] = {}
         self._views: dict[Source, dict[object, View]] = {}
         self._interned: dict[Meanings, Meanings] = {}
@@ -99,14 +108,22 @@ class Preprocessor:
         if passes & everything != everything:
             self._open[-1].stopped |= passes & everything
 
+    def lacks_arch_h(self, name: str) -> bool:
+        """Whether the name is a macro of arch.h, and nothing so far has included that header."""
+        prefix = self.predefined.arch_h_prefix(name)
+        signs = (name, f"{prefix}_ARCH_KNOWN", _MISSED_A_GENERATED_HEADER)
+        return prefix is not None and not any(map(self._get, signs))
+
+    def has_missed_a_header(self) -> bool:
+        return bool(self._get(_MISSED_A_HEADER))
+
     def include(self, source: Source, directive: Directive, reach: Reach) -> None:
         named = header_named(source, directive, self._body_of(directive.rest.strip()))
         if named and _OF_HIP.match(named[0]) and self._is_unguarded(reach):
             self._open[-1].needs_hip = True
         header = named and self.library.find(source, *named, self.directories)
         if not header:
-            if named and named[1] and not _OF_THE_TOOLKIT.fullmatch(named[0]):
-                self._open[-1].missing.add(named[0])
+            self._miss(named)
             return
         if named and (directory := searched_directory(source, header, *named)):
             self._open[-1].directories[directory] = None
@@ -117,6 +134,18 @@ class Preprocessor:
             self.library.warn(f"{where}: #include is not followed more than {_LIMITS}")
             return
         self._enter(header, reach)
+
+    def _miss(self, named: tuple[str, bool] | None) -> None:
+        """Records an #include that was not found. One in angle brackets is the system's."""
+        if named is None:  # a macro names it
+            self._set(_MISSED_A_HEADER, True)
+            return
+        name, is_quoted = named
+        if name.rpartition("/")[2] in self.generated:
+            self._set(_MISSED_A_GENERATED_HEADER, True)
+        if is_quoted and not _OF_THE_TOOLKIT.fullmatch(name):
+            self._open[-1].missing.add(name)
+            self._set(_MISSED_A_HEADER, True)
 
     def _is_unguarded(self, reach: Reach) -> bool:
         everything = self.predefined.targets.everything
@@ -172,7 +201,8 @@ class Preprocessor:
         self._inherit(view)
         self._files.pop()
         history = tuple((name, *changes) for name, changes in view.history.items())
-        key = (tuple(view.reaches), history, frozenset(view.inherited.items()))
+        inherited = frozenset(view.inherited.items())
+        key = (tuple(view.reaches), history, inherited, tuple(view.not_included))
         reading = self._open.pop()
         reading.needs_hip |= self._calls_amd_builtin(view)
         reading.views[self._views.setdefault(source, {}).setdefault(key, view)] = None
@@ -191,5 +221,8 @@ class Preprocessor:
                 view.inherited[name] = meanings
             bodies = (each.body for each, _ in meanings if isinstance(each, Macro))
             used = {token for body in bodies for token in tokenize(body) if token.isidentifier()}
+            if name.endswith("_HAS"):  # it pastes these together, so no body spells them
+                pasted = f"{name.removesuffix('_HAS')}_DETAIL_HAS_"
+                used |= {each for each in self._state if each.startswith(pasted)}
             pending += used - seen
             seen |= used

@@ -30,6 +30,14 @@ class Define(NamedTuple):
     reach: Reach
 
 
+class NotIncluded(NamedTuple):
+    """A macro of arch.h that a condition reads before anything has included that header."""
+
+    directive: Directive
+    name: str
+    is_certain: bool  # false if a header that was not found might include it
+
+
 @dataclass
 class Chain:
     """One `#if` with its `#elif`s and `#else`."""
@@ -51,6 +59,7 @@ class View:
     problems: list[tuple[int, str]] = field(default_factory=list)
     unevaluated: set[int] = field(default_factory=set)  # the guards that something unknown decides
     assumed: set[int] = field(default_factory=set)  # those that a missing header could change
+    not_included: list[NotIncluded] = field(default_factory=list)
     # The macros that the file changes, each from an offset on; and the others that it uses.
     history: dict[str, list[tuple[int, Meanings]]] = field(default_factory=dict)
     inherited: dict[str, Meanings] = field(default_factory=dict)

@@ -68,7 +68,7 @@ def _is_host_code(file: File, offset: int) -> bool:
 def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
     code = file.source.code
     for prefix in (each for each in unit.prefixes if f"{each}_" in code):
-        for found in words(rf"{prefix}_(?:HAS_\w+|ARCH)\b", code):
+        for found in words(rf"{prefix}_(?:HAS_\w+\b|HAS\s*\(\s*\w+\s*\)|ARCH\b)", code):
             offset = found.start()
             is_on_the_host = file.view.at(offset).sure & unit.targets.host
             if file.source.directive_at(offset) or not is_on_the_host:
@@ -77,7 +77,7 @@ def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
             missed = sum(passes for value, passes in values.items() if value)
             if missed and _is_host_code(file, offset):
                 problem = f"{found[0]} is 0 in a host function, whatever the GPU"
-                has_target = unit.advice.macro("ARCH") and "_HAS_" in found[0]
+                has_target = unit.advice.macro("ARCH") and found[0] != f"{prefix}_ARCH"
                 mend = "use has(loaded_target(), Feature::...)" if has_target else _MEND
                 yield Hit(file.source, offset, missed, problem, mend)
 

@@ -27,7 +27,8 @@ from ..preprocessor.view import Chain
 
 # Anything that the project defines may need more than we can see.
 _OWN_CALL = re.compile(
-    r"\b(?!__|asm\b|volatile\b|if\b|for\b|constexpr\b|return\b|sizeof\b|\w+_(?:cast|t)\b|\w+_ptr_to_uint)"
+    r"\b(?!__|asm\b|volatile\b|if\b|for\b|constexpr\b|return\b|sizeof\b|\w+_(?:cast|t)\b|\w+_ptr_to_uint"
+    r"|\w+_HAS\b)"
     r"[A-Za-z_]\w*\s*(?:<[^;()]*>\s*)?\("
 )
 _ONLY_A_SWITCH = re.compile(r"[\s(]*defined[\s(]+(\w+)[\s)]*")
@@ -120,8 +121,7 @@ def _cause(unit: Unit, guard: _Guard, missed: Mask) -> str:
 
 
 def _mend(unit: Unit, guard: _Guard) -> str:
-    macros = [unit.advice.macro(f"HAS_{name.upper()}") for name in guard.features]
-    if all(macros):
+    if all(map(unit.advice.feature_test, guard.features)):
         return unit.advice.guard_for(guard.features)
     return "let it admit them too"
 
