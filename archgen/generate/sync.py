@@ -65,11 +65,8 @@ def _is_orphan(path: Path, plan: Plan) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     name = generated_name(_read(path, _BANNER_CHARACTERS))
-    if name is None:
-        return False
-    if not path.as_posix().endswith(f"/{name}"):
-        # Somebody's copy. It may go only if it holds nothing of theirs.
-        return _read(path) in plan.files.values()
+    if name is None or not path.as_posix().endswith(f"/{name}"):
+        return False  # somebody's own file, or their copy of ours
     # Under a root of its own, it is another rendering, such as a vendored project's.
     return path.parents[name.count("/")] in plan.directories
 

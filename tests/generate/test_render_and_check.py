@@ -56,7 +56,9 @@ def test_a_crlf_checkout_is_up_to_date(cli, out):
 DAMAGE = {
     "stale or edited": lambda path: path.write_text(path.read_text().replace("1536", "1537")),
     "missing": Path.unlink,
-    "orphaned": lambda path: path.with_name("old.h").write_bytes(path.read_bytes()),
+    "orphaned": lambda path: path.with_name("old.h").write_text(
+        path.read_text().replace("overlays: arch.h", "overlays: old.h")
+    ),
     "no archgen banner": lambda path: path.write_bytes(b"\xff mine"),
 }
 
@@ -217,8 +219,10 @@ def test_a_parallel_run_may_finish_at_any_moment(cli, project, monkeypatch, mome
     cli("check", *OUT)
 
 
-def test_prune_keeps_an_edited_copy(cli, write, out):
-    copy = write("out/my_arch.h", (out / "arch.h").read_text() + "#define MINE 1\n")
+@pytest.mark.parametrize("edit", ["", "#define MINE 1\n"], ids=["unedited", "edited"])
+@pytest.mark.parametrize("name", ["my_arch.h", "saved/arch.h", "saved/before.h"])
+def test_prune_keeps_a_copy(cli, write, out, name, edit):
+    copy = write(f"out/{name}", (out / "arch.h").read_text() + edit)
     cli("check", *OUT)
     cli("render", *OUT, "--prune")
     assert copy.exists()
