@@ -4,6 +4,7 @@ import posixpath
 import re
 import traceback
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Renderer:
         self.has_amd = bool(database.amd.architectures)
         self.sources = Sources(directories)
         self.variables = template_variables(database)
-        self.environment = Sandbox(jinja2.FunctionLoader(self._load), self.variables)
+        self.environment = Sandbox(jinja2.FunctionLoader(self._load))
 
     def render(self, output: Output) -> dict[str, str]:
         preset = preset_of(output)
@@ -60,6 +61,10 @@ class Renderer:
         return (read_input(path).text(), display(path), None) if path else None
 
     def _text(self, template: str, variables: dict[str, Any]) -> str:
+        if self.sources.is_own(template):
+            # It may change its variables, and no other file may see that.
+            public = {name: value for name, value in variables.items() if not name.startswith("_")}
+            variables = variables | deepcopy(public)
         try:
             text = self.environment.get_template(template).render(variables)
             text.encode()  # a lone surrogate must fail here, where there is a file to name

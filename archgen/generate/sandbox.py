@@ -1,13 +1,10 @@
 """The Jinja environment, in which a rendering depends on its inputs alone."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
-from functools import cached_property
 from typing import Any
 
 import jinja2
-from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
+from jinja2.sandbox import SandboxedEnvironment
 
 from .bytecode import bytecode_cache
 
@@ -26,9 +23,9 @@ class Misuse(Exception):
 
 
 class Sandbox(SandboxedEnvironment):
-    """`shared` is what every template gets. A template may change only lists of its own."""
+    """Jinja's sandbox, without what is random."""
 
-    def __init__(self, loader: jinja2.BaseLoader, shared: Mapping[str, Any]) -> None:
+    def __init__(self, loader: jinja2.BaseLoader) -> None:
         super().__init__(
             loader=loader,
             undefined=jinja2.StrictUndefined,
@@ -38,33 +35,7 @@ class Sandbox(SandboxedEnvironment):
             bytecode_cache=bytecode_cache(_OPTIONS),
             **_OPTIONS,
         )
-        self._shared = shared
         del self.filters["random"], self.globals["lipsum"]
-
-    @cached_property
-    def _read_only(self) -> set[int]:
-        seen: set[int] = set()
-        pending: list[Any] = [self._shared]
-        while pending:
-            value = pending.pop()
-            if id(value) not in seen:
-                seen.add(id(value))
-                pending += _parts(value)
-        return seen
-
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        if callable(value) and modifies_known_mutable(obj, attr) and id(obj) in self._read_only:
-            raise Misuse(f"the data is read-only; call {attr}() on a copy, such as `x.copy()`")
-        return super().is_safe_attribute(obj, attr, value)
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    if is_dataclass(value):
-        yield from vars(value).values()
-    elif isinstance(value, dict):
-        yield from value.values()
-    elif isinstance(value, list | tuple):
-        yield from value
 
 
 @jinja2.pass_context  # which keeps Jinja from calling it early and caching the result

@@ -43,6 +43,9 @@ class Sources:
             return _built_in(name) or self.own.get(name)
         return self.own.get(name) or _built_in(name)
 
+    def is_own(self, name: str) -> bool:
+        return name.removeprefix(_OWN) in self.own
+
     def names(self) -> list[str]:
         public = [name for name in list_templates(paths.TEMPLATES) if not name.startswith("_")]
         return [*self.own, *(BUILT_IN + name for name in public)]

@@ -2,6 +2,9 @@
 
 import pytest
 from support.compilers import host_program, run
+from support.facts import GENERATED
+
+import archgen
 
 WITH_TEMPLATES = 'templates = ["t"]\n[[output]]\ndir = "out"\n'
 
@@ -51,9 +54,6 @@ def test_own_templates_extend_built_in_ones(cli, write, project):
         ("a.h.j2", "{% include 'a.h.j2' %}", "t/a.h.j2:1: it nests too deeply"),
         ("arch.h.j2", "{% extends 'arch.h.j2' %}", '"archgen/NAME"'),
         ("a.h.j2", b"\n\xff", "t/a.h.j2:2: this is not UTF-8"),
-        ("a.h.j2", "\n{% do architectures.pop() %}", "t/a.h.j2:2: the data is read-only"),
-        ("a.h.j2", "\n{% do tma.swizzles.none.clear() %}", "t/a.h.j2:2: the data is read-only"),
-        ("a.h.j2", "{% do targets[0].architecture.macros['update'](a=1) %}", "is read-only"),
         ("a.h.j2", "\n{{ prefix.lower }}", "t/a.h.j2:2: this prints <built-in method lower"),
         ("a.h.j2", "\n{{ 'a' ~ prefix.lower }}", "t/a.h.j2:2: this prints <built-in method"),
         ("a.h.j2", "\n{{ [targets[0].has] }}", "t/a.h.j2:2: this prints <bound method"),
@@ -70,6 +70,33 @@ def test_bad_template(cli, write, project, name, text, message):
     write(f"t/{name}", text)
     assert message in cli("render", status=2).err
     assert not (project / "out").exists()
+
+
+CHANGES = """{% do architectures.reverse() %}{% do features.clear() %}{% do macros.update(A=1) %}
+{% do tma.swizzles.none.clear() %}{% do targets[0].architecture.macros.update(B=2) %}"""
+STATE = """{{ architectures[0].number }} {{ features | length }} {{ macros }} \
+{{ tma.swizzles.none | length > 0 }} {{ targets[0].architecture.macros }}"""
+
+
+def test_a_change_to_a_variable_reaches_no_other_file(cli, write, project):
+    write("archgen.toml", f'{WITH_TEMPLATES}[[output]]\ndir = "again"')
+    write("t/a.h.j2", CHANGES + STATE)
+    write("t/b.h.j2", "{% include '_changes.j2' %}" + STATE)
+    write("t/_changes.j2", CHANGES)
+    write("t/c.h.j2", STATE)
+    cli("render")
+    for output in (project / "out", project / "again"):
+        states = [(output / name).read_text().splitlines()[-1] for name in ("a.h", "b.h", "c.h")]
+        assert states == ["121 0 {'A': 1} False {'B': 2}"] * 2 + ["50 57 {} True {}"]
+        for built_in in GENERATED.glob("*.*"):
+            assert (output / built_in.name).read_text() == built_in.read_text()
+
+
+def test_a_change_to_a_variable_does_not_reach_the_database(write):
+    write("t/presets/vllm.h.j2", CHANGES)
+    database = archgen.load()
+    archgen.render_headers(preset="vllm", templates="t", database=database)
+    assert database == archgen.load()
 
 
 def test_a_template_may_change_its_own_lists(cli, write, project):
