@@ -19,7 +19,7 @@ def selected_plan(args: Namespace) -> Plan:
     config = load_config(args.config)
     outputs = _outputs(args, config)
     renderer = Renderer(load_database(overlays(args, config), tell), config.templates)
-    return make_plan(renderer, outputs, config.outputs if args.out else ())
+    return make_plan(renderer, outputs, config.outputs if args.out else (), tell)
 
 
 def _outputs(args: Namespace, config: Config) -> tuple[Output, ...]:

@@ -1,13 +1,14 @@
 """From a project's outputs to the files that should be on disk."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..config.settings import Output
 from ..errors import ArchgenError, Place
 from ..files import display
+from .newer_files import files_to_leave_out
 from .render import Renderer
 
 
@@ -17,7 +18,12 @@ class Plan(NamedTuple):
     spared: set[Path]  # the files of outputs that this run leaves alone
 
 
-def make_plan(renderer: Renderer, outputs: Sequence[Output], others: Sequence[Output]) -> Plan:
+def make_plan(
+    renderer: Renderer,
+    outputs: Sequence[Output],
+    others: Sequence[Output],
+    note: Callable[[str], None],
+) -> Plan:
     """`others` are the project's outputs that were not chosen."""
     plan = Plan({}, set(map(_directory, outputs)), set())
     for other in others:
@@ -31,7 +37,11 @@ def make_plan(renderer: Renderer, outputs: Sequence[Output], others: Sequence[Ou
     claims: dict[str, Output] = {}
     for output in outputs:
         directory = _directory(output)
-        for name, text in renderer.render(output).items():
+        texts = renderer.render(output)
+        left_out = files_to_leave_out(output, texts, renderer.sources.own_files, note)
+        for name, text in texts.items():
+            if name in left_out:
+                continue
             path = Path(os.path.realpath(directory / name))
             if not path.is_relative_to(directory):
                 raise ArchgenError(

@@ -53,7 +53,7 @@ class Renderer:
                 own_names = {"file": name, "include_guard": _include_guard(name, preset, names)}
                 texts[name] = self._text(available[name], variables | own_names)
                 # A header that is chosen brings the siblings that it includes.
-                wanted += [each for each in _included(name, texts[name]) if each in available]
+                wanted += [each for each in included_by(name, texts[name]) if each in available]
         return dict(sorted(texts.items()))
 
     def _load(self, name: str) -> tuple[str, str, None] | None:
@@ -105,6 +105,7 @@ def _include_guard(name: str, preset: Preset, names: Mapping[str, str]) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", f"{owner}_GENERATED_{name.upper()}")
 
 
-def _included(name: str, text: str) -> list[str]:
+def included_by(name: str, text: str) -> list[str]:
+    """The paths within the output that this file includes in quotes."""
     folder = posixpath.dirname(name)
     return [posixpath.normpath(posixpath.join(folder, each)) for each in _INCLUDE.findall(text)]

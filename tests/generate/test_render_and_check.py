@@ -265,3 +265,62 @@ def test_a_long_diff_is_cut_and_says_so(cli, write):
     line = Path("out/arch.h").read_text().splitlines().index("#define ARCHGEN_M04999 1") + 1
     assert f"@@ -{line - 3}," in report
     assert "not shown" not in report
+
+
+TUNING = "tunings: {t: {threads: 32, choices: [{tile: 1}]}}"
+NEWER = {"target_features.h", "loaded_target.h", "tensor_map.h", "tunings.h"}
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out"),
+    [
+        ("tensor_map.h", set()),
+        ("tunings.h", set()),
+        ("loaded_target.h", {"tunings.h"}),
+        ("target_features.h", {"loaded_target.h", "tunings.h"}),
+    ],
+)
+def test_a_projects_file_wins_over_a_newer_default_one(cli, write, name, left_out):
+    mine = write(f"out/{name}", b"// caf\xe9\r\nint mine;")
+    options = (*OUT, "--data", write("gpus.yaml", TUNING))
+    for command in (["render"], ["render", "--force", "--prune"], ["check"]):
+        (note,) = [x for x in cli(*command, *options).err.splitlines() if "note" in x]
+        assert note.startswith(f"out/{name}: note: this file is yours")
+        assert all(each in note for each in left_out)
+    assert mine.read_bytes() == b"// caf\xe9\r\nint mine;"
+    assert NEWER - snapshot("out").keys() == left_out
+    assert len(snapshot("out")) == 12 - len(left_out)
+    mine.unlink()
+    cli("check", *options, status=1)
+
+
+def test_a_link_to_a_projects_file_wins_too(cli, write, project):
+    mine = write("src/tensor_map.h", "int mine;")
+    (project / "out").mkdir()
+    (project / "out/tensor_map.h").symlink_to(mine)
+    assert "this file is yours" in cli("render", *OUT).err
+
+
+def test_a_template_may_include_the_projects_file(cli, write):
+    write("archgen.toml", 'templates = ["t"]\noutput = [{dir = "out", files = ["mine.h"]}]')
+    write("t/mine.h.j2", '#include "tensor_map.h"')
+    write("out/tensor_map.h", "int mine;")
+    assert "wrote out/mine.h" in cli("render").err
+    assert snapshot("out")["tensor_map.h"] == b"int mine;"
+
+
+@pytest.mark.parametrize(
+    ("named", "message"),
+    [("target_features.h", "--force"), ("loaded_target.h", "needs archgen's target_features.h")],
+)
+def test_a_newer_file_that_is_asked_for_by_name_is_not_left_out(cli, write, named, message):
+    write("archgen.toml", f'output = [{{dir = "out", files = ["{named}"]}}]')
+    write("out/target_features.h", "int mine;")
+    assert message in cli("render", status=2).err
+    assert snapshot("out") == {"target_features.h": b"int mine;"}
+
+
+def test_a_newer_file_that_lost_its_banner_still_fails_the_check(cli, out):
+    path = out / "tensor_map.h"
+    path.write_text(path.read_text().partition("\n\n")[2])
+    assert "tensor_map.h: has no archgen banner" in cli("check", *OUT, status=1).out
