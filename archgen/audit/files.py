@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import ArchgenError, Place
@@ -13,25 +14,41 @@ SUFFIXES = ".cu .cuh .hip .h .hh .hpp .hxx .inl .inc .tpp .ipp .c .cc .cpp .cxx"
 
 
 class Tree:
-    """The named paths, less what is excluded. A glob matches only below the named folder."""
+    """The named paths, less what is excluded.
+
+    A glob does not match the folders above all the named paths, such as a checkout under build/.
+    """
 
     def __init__(self, paths: Sequence[Path], globs: Sequence[str]) -> None:
         self.paths, self.globs = paths, globs
         self.excluded = 0
+        self._folders = [absolute_path(each) for each in paths if each.is_dir()]
 
     def is_excluded(self, path: Path) -> bool:
         """A named file, or one outside the named folders, is judged by its path from here."""
         absolute = absolute_path(path)
-        folders = [absolute_path(each) for each in self.paths if each.is_dir()]
-        top = next((each for each in folders if absolute.is_relative_to(each)), None)
+        top = next((each for each in self._folders if absolute.is_relative_to(each)), None)
         if top is None:
             below = display(absolute) if absolute.is_relative_to(Path.cwd()) else absolute.name
             return _matches(Path(below).as_posix(), self.globs)
-        if absolute == top:
-            return False
-        # A glob with several parts may also spell the path as it was typed.
+        return top in self._excluded_folders or (absolute != top and self._matches_below(path, top))
+
+    @cached_property
+    def _excluded_folders(self) -> set[Path]:
+        """The named folders that a glob matches. One that holds the working directory stays."""
+        here = Path.cwd()
+        shared = Path(os.path.commonpath([absolute_path(each).parent for each in self.paths]))
+        excluded = set()
+        for folder in (each for each in self._folders if not here.is_relative_to(each)):
+            is_from_here = folder.is_relative_to(here) and here.is_relative_to(shared)
+            if self._matches_below(folder, here if is_from_here else shared):
+                excluded.add(folder)
+        return excluded
+
+    def _matches_below(self, path: Path, top: Path) -> bool:
+        # A glob with several parts may also spell the folders above.
         spelled_out = [glob for glob in self.globs if "/" in glob.strip("/")]
-        return _matches(absolute.relative_to(top).as_posix(), self.globs) or (
+        return _matches(absolute_path(path).relative_to(top).as_posix(), self.globs) or (
             _matches(path.as_posix(), spelled_out) and not _matches(top.as_posix(), spelled_out)
         )
 
@@ -71,6 +88,8 @@ class Tree:
                 raise ArchgenError("no such file or directory", Place(str(path)))
             if is_new(path):
                 found += walk(path) if path.is_dir() else [path]
+            elif path.is_dir() and self.is_excluded(path):
+                warn(f"{path}: left out by --exclude")
         if not found and not self.excluded:
             named = ", ".join(map(str, self.paths))
             raise ArchgenError(f"{named}: no source files there; looked for {SUFFIXES}")

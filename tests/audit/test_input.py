@@ -122,9 +122,43 @@ def test_an_exclude_matches_only_below_the_named_folder(cli, write, project):
         assert [Path(file).name for file, _ in places(result)] == ["a.cu"]
 
 
+@pytest.mark.parametrize(
+    ("named", "glob"),
+    [
+        ("third_party", "third_party"),
+        ("./third_party/", "./third_party/"),
+        ("third_party", "third_*"),
+        ("third_party", "third_party/**"),
+        ("third_party/lib", "third_party"),
+        ("third_party/lib", "third_party/lib"),
+        ("{project}/third_party", "third_party"),
+        ("{project}/third_party", "{project}/third_party"),
+    ],
+)
+def test_an_exclude_leaves_out_a_named_folder(cli, write, project, named, glob):
+    write("csrc/a.cu", f'{WRONG}#include "../third_party/lib/b.cuh"')
+    write("third_party/lib/b.cuh", WRONG)
+    write("third_party/lib/c.cu", WRONG)
+    folder, exclude = named.format(project=project), f"--exclude={glob.format(project=project)}"
+    for folders in (["csrc", folder], [folder, "csrc"]):
+        result = cli("audit", *folders, exclude, "--format=json", status=1)
+        assert [file for file, _ in places(result)] == ["csrc/a.cu"]
+        assert "left out by --exclude" in result.err
+
+
+def test_an_exclude_spares_the_folder_that_it_is_run_in(cli, write, project, monkeypatch):
+    write("build/src/a.cu", WRONG)
+    write("other/b.cu", WRONG)
+    monkeypatch.chdir("build")
+    for folder in (".", "src", project / "build"):
+        result = cli("audit", folder, "../other", "--exclude=build", "--format=json", status=1)
+        assert len(result.json()) == 2
+
+
 def test_an_audit_of_nothing_says_so(cli, write):
     write("third_party/a.cu", WRONG)
     assert "nothing was audited" in cli("audit", "third_party/a.cu", "--exclude=third_party").err
+    assert "nothing was audited" in cli("audit", "third_party", "--exclude=third_party").err
     wide = write("wide.cu", WRONG.encode("utf-16"))
     assert "none of the files could be read" in cli("audit", wide, status=2).err
 
