@@ -1,0 +1,1 @@
+__global__ void hopper_gemm() { asm volatile("wgmma.fence.sync.aligned;"); }
