@@ -121,3 +121,10 @@ def test_both_forms_get_the_same_findings(cli, audit, write, headers, text, rule
     old = findings(r"ACME_HAS_\1")
     assert findings(r"ACME_HAS(\1)") == old
     assert [rule for rule, _, _ in old] == rules
+
+
+def test_a_prefix_may_start_with_another(audit, write):
+    write("archgen.toml", 'output = [{dir="a", prefix="ACME"}, {dir="gpu", prefix="ACME_GPU"}]')
+    kernel = f"__global__ void k(int* x) {{ *x = 1;\n#if ACME_GPU_HAS(TMA)\n{WGMMA}\n#endif\n}}"
+    (finding,) = audit(ARCH_H + kernel, TARGETS)
+    assert (finding["rule"], finding["targets"]) == ("unsupported-instruction", ["sm_90"])

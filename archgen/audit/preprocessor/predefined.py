@@ -107,7 +107,8 @@ class Predefined:
             and (feature := found[2].lower()) in database.features
         ):
             return lambda info: bool(info and info.has(feature, self.targets.toolkit(info)))
-        prefix = next((each for each in self.prefixes if name.startswith(f"{each}_")), None)
+        fitting = (each for each in self.prefixes if name.startswith(f"{each}_"))
+        prefix = max(fitting, key=len, default=None)  # ACME_GPU, rather than ACME
         own = name.removeprefix(f"{prefix}_") if prefix else ""
         if own == "HAS":
             return lambda info: Macro(f"{prefix}_DETAIL_HAS_##name()", ("name",))
