@@ -82,8 +82,8 @@
 
 namespace vllm_launch_bounds_detail {
 
-// Every error ends here. To take it over, define VLLM_ON_ERROR(message) before this header.
-// It is given a const char*, and must not return.
+// Every error ends here. If the macro VLLM_ON_ERROR(message) is defined before this header,
+// it is called with a const char*, and must not return.
 template <class ExceptionToThrow = std::runtime_error>
 [[noreturn]] static void raise_gpu_error(const std::string& text) {
 #if defined(VLLM_ON_ERROR)

@@ -246,8 +246,8 @@ static inline Arch units_for(int cc) {
   return gpu;
 }
 
-// Every error ends here. To take it over, define ARCHGEN_ON_ERROR(message) before this header.
-// It is given a const char*, and must not return.
+// Every error ends here. If the macro ARCHGEN_ON_ERROR(message) is defined before this header,
+// it is called with a const char*, and must not return.
 template <class ExceptionToThrow = std::runtime_error>
 [[noreturn]] static void raise_gpu_error(const std::string& text) {
 #if defined(ARCHGEN_ON_ERROR)
