@@ -99,7 +99,10 @@ def includes() -> None:
         table = f"  t:\n    keys: {{dim: {list(range(50))}}}\n    sizes: [m]\n    threads: c * e\n"
         overlay = write(f"t{rows}.yaml", f"tunings:\n{table}    choices:\n{choices}")
         once([ARCHGEN, "render", "--out", f"t{rows}", "--data", overlay])
-        return compiling(str(Path(f"t{rows}/tunings.h").resolve()))
+        # A table is a template, so the compiler reads most of it only once it is used.
+        use = "int index = archgen::choice_index<archgen::tunings::t<0>>({}, {}, {0});"
+        header = write(f"t{rows}/use.h", f'#include "tunings.h"\n{use}\n')
+        return compiling(str(Path(header).resolve()))
 
     one_row, many_rows, empty, *costs = in_turns(
         31,
