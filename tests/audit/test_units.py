@@ -128,9 +128,7 @@ def test_a_header_is_read_again_where_a_macro_differs(cli, write):
     ],
 )
 def test_known_macros(audit, condition, options, is_admitted):
-    text = f"#if {condition}\n{KERNEL}#endif"
-    findings = audit(text, "--targets=7.5", *options, rule="unsupported-instruction")
-    assert bool(findings) == is_admitted
+    assert bool(audit(f"#if {condition}\n{KERNEL}#endif", "--targets=7.5", *options)) == is_admitted
 
 
 @pytest.mark.parametrize(
