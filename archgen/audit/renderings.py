@@ -21,9 +21,9 @@ class Renderings:
     def __init__(self, database: Database, config: Config, paths: Sequence[Path]) -> None:
         self.database, self.config = database, config
         self._default = Output(Path(), Settings())
-        self.headers = {*preset_of(self._default).files, *FOR_TUNINGS}
-        named = (path for path in paths if path.name in self.headers and path.is_file())
-        found = (path.read_text(errors="replace") for path in named)
+        names = preset_of(self._default).files
+        self.headers = {*names, *FOR_TUNINGS}
+        found = (x.read_text(errors="replace") for x in paths if x.name in names and x.is_file())
         self._on_disk = "".join(filter(generated_name, found))
 
     @cached_property
