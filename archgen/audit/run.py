@@ -18,7 +18,7 @@ from .builds import Build
 from .compiler.stage import Job, Stage
 from .findings import Finding, Findings
 from .preprocessor.includes import Library
-from .preprocessor.predefined import Predefined
+from .preprocessor.predefined import MARKS_ARCH_H, Predefined
 from .preprocessor.source import Source
 from .preprocessor.targets import Mask, TargetSet
 from .preprocessor.units import Preprocessor, Reading
@@ -26,7 +26,6 @@ from .preprocessor.view import View
 from .rules.catalog import RULES
 
 _COMPILED = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx")
-_MARKS_ARCH_H = "_ARCH_KNOWN"
 
 
 class Project(NamedTuple):
@@ -145,7 +144,7 @@ class Auditor:
         if build.targets is None:
             requested = self._buildable(root, requested, found)
         in_unit = [
-            x.removesuffix(_MARKS_ARCH_H) for x in reading.changes if x.endswith(_MARKS_ARCH_H)
+            x.removesuffix(MARKS_ARCH_H) for x in reading.changes if x.endswith(MARKS_ARCH_H)
         ]
         prefixes = [*in_unit, *self.project.prefixes]
 

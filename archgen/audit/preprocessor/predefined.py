@@ -10,6 +10,8 @@ from ...model.target import Target
 from .macros import Macro, Meaning, Meanings, State
 from .targets import Mask, TargetSet
 
+MARKS_ARCH_H = "_ARCH_KNOWN"  # after a prefix, a macro that every arch.h defines
+
 _ONE = Macro("1")
 _IN_EVERY_PASS: dict[str, Meaning] = {
     **dict.fromkeys(("__CUDACC__", "__NVCC__"), _ONE),
@@ -25,7 +27,6 @@ _ELSEWHERE = re.compile(
     r"__\w+|_MSC_VER|_MSVC_LANG|_WIN\d+|\w*(?:USE_|WITH_)(?:HIP|ROCM|MUSA)\w*"
     r"|(?:\w+_)?(?:HIP|ROCM)(?:_\w+)?"
 )
-_FEATURE_MACRO = re.compile(r"(\w+?)_HAS_([A-Z0-9_]+)")
 _TARGET_TEST = re.compile(r"NV_(PROVIDES|IS_EXACTLY|HAS_FEATURE)_SM_(\d+)([af]?)")
 
 Pass = TargetInfo | None  # None is the host's
@@ -45,11 +46,14 @@ class Predefined:
 
     def arch_h_prefix(self, name: str) -> str | None:
         """The prefix of the arch.h that defines this name as a value; None if none does."""
-        for prefix in self.prefixes:
-            own = name.removeprefix(f"{prefix}_")
-            if own != name and own in self._values_of_arch_h:
-                return prefix
-        return None
+        prefix, own = self._split(name)
+        return prefix if own in self._values_of_arch_h else None
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """The project's prefix that starts the name, and the rest; both empty if none does."""
+        fitting = (each for each in self.prefixes if name.startswith(f"{each}_"))
+        prefix = max(fitting, key=len, default="")  # ACME_GPU, rather than ACME
+        return prefix, name.removeprefix(f"{prefix}_") if prefix else ""
 
     @cached_property
     def _values_of_arch_h(self) -> set[str]:
@@ -100,22 +104,16 @@ class Predefined:
     def _of_archgen(self, name: str) -> Callable[[Pass], int | Macro | None] | None:
         """For a project whose headers are rendered only when it is built."""
         database = self.targets.database
-        found = _FEATURE_MACRO.fullmatch(name)
-        if (
-            found
-            and found[1] in self.prefixes
-            and (feature := found[2].lower()) in database.features
-        ):
+        prefix, own = self._split(name)
+        feature = own.removeprefix("HAS_").lower() if own.startswith("HAS_") else ""
+        if own.isupper() and feature in database.features:
             return lambda info: bool(info and info.has(feature, self.targets.toolkit(info)))
-        fitting = (each for each in self.prefixes if name.startswith(f"{each}_"))
-        prefix = max(fitting, key=len, default=None)  # ACME_GPU, rather than ACME
-        own = name.removeprefix(f"{prefix}_") if prefix else ""
         if own == "HAS":
             return lambda info: Macro(f"{prefix}_DETAIL_HAS_##name()", ("name",))
         if own.startswith("DETAIL_HAS_"):
             value = self._of_archgen(f"{prefix}_{own.removeprefix('DETAIL_')}")
             return value and (lambda info: Macro("1" if value(info) else "0", ("",)))
-        if own == "AMD" or (own.startswith("HAS_") and own[4:].lower() in database.amd.features):
+        if own == "AMD" or feature in database.amd.features:
             return lambda info: 0
         if own in ("WARP_SIZE", "MAX_WARP_SIZE"):
             return lambda info: database.common.warp_size

@@ -13,7 +13,7 @@ from typing import Any
 from .expression import tokenize
 from .includes import Library, header_named, searched_directory
 from .macros import Macro, Meaning, Meanings
-from .predefined import Predefined
+from .predefined import MARKS_ARCH_H, Predefined
 from .reach import follow
 from .source import Directive, Source
 from .targets import Mask
@@ -111,7 +111,7 @@ class Preprocessor:
     def lacks_arch_h(self, name: str) -> bool:
         """Whether the name is a macro of arch.h, and nothing so far has included that header."""
         prefix = self.predefined.arch_h_prefix(name)
-        signs = (name, f"{prefix}_ARCH_KNOWN", _MISSED_A_GENERATED_HEADER)
+        signs = (name, f"{prefix}{MARKS_ARCH_H}", _MISSED_A_GENERATED_HEADER)
         return prefix is not None and not any(map(self._get, signs))
 
     def has_missed_a_header(self) -> bool:
