@@ -271,7 +271,7 @@ def inspect(
         read.optional_number("max_stack", max_stack),
     )
     paths = read.paths("files", files)
-    return inspect_files(lambda: _database(database), paths, Cuobjdump(), demands)
+    return inspect_files(_database(database), paths, Cuobjdump(), demands)
 
 
 def render_headers(

@@ -1,7 +1,7 @@
 """Inspects files, and holds what they contain against what the user requires."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -39,16 +39,15 @@ class Inspection:
 
 
 def inspect_files(
-    load: Callable[[], Database], paths: Sequence[Path], cuobjdump: Cuobjdump, demands: Demands
+    database: Database, paths: Sequence[Path], cuobjdump: Cuobjdump, demands: Demands
 ) -> Inspection:
-    """The database is loaded while cuobjdump runs, as each takes about as long."""
+    """Reads every binary under `paths`, and checks it against the demands."""
+    question = _question(database, demands)
     notes: dict[str, None] = {}
     binaries = []
     failures: list[str] = []
     without_code = dict.fromkeys(paths)
     with _reading(paths, cuobjdump) as listings:
-        database = load()
-        question = _question(database, demands)
         for found, listing in listings:
             if listing.kernels:
                 without_code.pop(found.named_as, None)

@@ -1,7 +1,5 @@
 """Arguments in, exit code out. A command's module is imported only when it runs."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,16 +9,12 @@ from importlib import import_module
 from ..errors import ArchgenError
 from .parser import parse_arguments
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Nearly all that a command allocates lives until it ends, so looking for garbage is wasted.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # nor need it be looked for on the way out
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
 
 from ..binaries.cuobjdump import Cuobjdump
 from ..binaries.inspection import Demands, inspect_files
@@ -18,7 +17,7 @@ _KERNELS_SHOWN = 20
 
 
 def run(args: Namespace) -> int:
-    database = cache(lambda: project.database(args))
+    database = project.database(args)
     demands = Demands(args.require, args.allow_missing, args.kernels, args.threads, args.max_stack)
     found = inspect_files(database, args.files, Cuobjdump(args.cuobjdump, args.timeout), demands)
     lists_kernels = args.kernels is not None or args.threads is not None
@@ -33,7 +32,7 @@ def run(args: Namespace) -> int:
             alike.setdefault((binary.images, *binary.gpus.values()), []).append(binary)
         for position, binaries in enumerate(alike.values()):
             print(end="\n" if position else "")
-            _print_support(database(), binaries, args.all)
+            _print_support(database, binaries, args.all)
     for message in (*found.notes, *found.failures):
         tell(message)
     return 1 if found.failures else 0

@@ -18,7 +18,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     # Behind a space, argparse takes a compiler's flag for part of the list, not for our option.
     is_list = argv and argv[0] == "flags"
     words = [f" {word}" if is_list and _COMPILER_FLAG.match(word) else word for word in argv]
-    return _parser(argv[0] if argv else "").parse_args(words)
+    return _parser().parse_args(words)
 
 
 def size(text: str) -> int:
@@ -26,7 +26,7 @@ def size(text: str) -> int:
     return whole_number(text) or int(text)
 
 
-def _parser(first_word: str) -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="archgen",
         description="Keeps facts about GPUs in YAML, and renders CUDA and HIP headers from them.",
@@ -37,8 +37,7 @@ def _parser(first_word: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"archgen {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    # Describing a command takes time, so one that is named is described alone.
-    for add in [_COMMANDS[first_word]] if first_word in _COMMANDS else _COMMANDS.values():
+    for add in _COMMANDS:
         add(commands)
     return parser
 
@@ -217,17 +216,17 @@ def _inspect(commands: Any) -> None:
     option("--timeout", metavar="SECONDS", type=float, help="for one call (default: by the size)")
 
 
-_COMMANDS = {
-    "render": _render,
-    "check": _check,
-    "list": _list,
-    "show": _show,
-    "schema": _schema,
-    "verify": _verify,
-    "add": _add,
-    "flags": _flags,
-    "occupancy": _occupancy,
-    "tunings": _tunings,
-    "audit": _audit,
-    "inspect": _inspect,
-}
+_COMMANDS = (
+    _render,
+    _check,
+    _list,
+    _show,
+    _schema,
+    _verify,
+    _add,
+    _flags,
+    _occupancy,
+    _tunings,
+    _audit,
+    _inspect,
+)

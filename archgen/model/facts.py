@@ -172,6 +172,9 @@ class Database:
     ptx_toolkits: Mapping[Version, Version]  # from each of these on, both count up in step
     reserve_in_cubins_since: int  # a kernel's shared memory there includes what is reserved
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.tunings))  # the fields are dicts, which have no hash
+
     def toolkit_of_ptx(self, isa: Version) -> Version | None:
         """The first that writes this version of PTX. A driver must be as new, to compile it."""
         start = max(

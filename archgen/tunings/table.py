@@ -1,6 +1,7 @@
 """A tuning worked out: one row for each choice and each combination of keys that it admits."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -36,9 +37,6 @@ class Table(NamedTuple):
         return {**index, **self.named(keys), **row.choice.values, **row.demand._asdict()}
 
 
-_last: list[tuple[Database, dict[str, Table]]] = []
-
-
 def describe_keys(keys: Mapping[str, Scalar]) -> str:
     return ", ".join(f"{name} {spelled(value)}" for name, value in keys.items())
 
@@ -55,17 +53,9 @@ def enumerations(tuning: Tuning) -> dict[str, list[str]]:
     }
 
 
+@lru_cache(maxsize=1)  # a JIT compiler asks again for every kernel
 def tables_of(database: Database) -> dict[str, Table]:
-    """Checks the tunings too. A JIT compiler asks again and again, so the last answer is kept."""
-    for remembered, tables in _last:
-        if remembered is database:
-            return tables
-    tables = _build_tables(database)
-    _last[:] = [(database, tables)]
-    return tables
-
-
-def _build_tables(database: Database) -> dict[str, Table]:
+    """Each tuning's table, by name. Raises if a choice is impossible."""
     tunings = database.tunings.values()
     count = 0
     for tuning in tunings:

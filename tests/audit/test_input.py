@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import archgen
 from archgen.audit.builds import Build
-from archgen.audit.run import RULES, Auditor, Project
+from archgen.audit.rules.catalog import RULES
+from archgen.audit.run import Auditor, Project
 
 DATABASE = archgen.load()
 WRONG = "#if __CUDA_ARCH__ == 90\n#endif\n"
