@@ -14,8 +14,7 @@ from .analysis.calls import Calls
 from .analysis.file import File
 from .analysis.shortfalls import Shortfall, fewest, shortfalls
 from .analysis.unit import Unit
-from .builds import Build
-from .compiler.stage import Job, Stage
+from .compiler.builds import Build
 from .findings import Finding, Findings
 from .preprocessor.includes import Library
 from .preprocessor.predefined import MARKS_ARCH_H, Predefined
@@ -24,6 +23,7 @@ from .preprocessor.targets import Mask, TargetSet
 from .preprocessor.units import Preprocessor, Reading
 from .preprocessor.view import View
 from .rules.catalog import RULES
+from .stage import Job, Stage
 
 _COMPILED = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx")
 

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..audit.baseline import Baseline, write_baseline
-from ..audit.builds import Build, macro_option, read_commands, targets_in
+from ..audit.compiler.builds import Build, macro_option, read_commands, targets_in
 from ..audit.compiler.nvcc import Nvcc
-from ..audit.compiler.stage import Stage
 from ..audit.files import Tree, matches_glob
 from ..audit.findings import Finding
 from ..audit.renderings import Renderings
 from ..audit.rules.catalog import RULES
 from ..audit.run import Auditor, Project, Report
 from ..audit.sarif import sarif_log
+from ..audit.stage import Stage
 from ..config.settings import Config, load_config
 from ..database.build import load_database
 from ..errors import ArchgenError, Place, unknown

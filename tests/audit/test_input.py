@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import archgen
-from archgen.audit.builds import Build
+from archgen.audit.compiler.builds import Build
 from archgen.audit.rules.catalog import RULES
 from archgen.audit.run import Auditor, Project
 

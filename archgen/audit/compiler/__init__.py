@@ -1,1 +1,1 @@
-"""What nvcc and ptxas say about a unit, for `audit --compile`."""
+"""The compiler's side: the commands that build a project, and what nvcc says of a file."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from ...errors import ArchgenError, Place
 from ...model.target import Target
 from ...toolkit import find_program, listed_architectures, run, version_of
-from ..builds import Build
 from ..preprocessor.macros import Macro
+from .builds import Build
 from .ptx import Ptx
 from .verdict import NotCompiled, Verdict, read_verdict
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from ...progress import counted
-from ..analysis.compiled import Compiled
-from ..analysis.unit import Unit
-from ..builds import Build
-from ..preprocessor.targets import Mask
-from .nvcc import Nvcc
-from .verdict import NotCompiled, Verdict
+from ..progress import counted
+from .analysis.compiled import Compiled
+from .analysis.unit import Unit
+from .compiler.builds import Build
+from .compiler.nvcc import Nvcc
+from .compiler.verdict import NotCompiled, Verdict
+from .preprocessor.targets import Mask
 
 
 class Job(NamedTuple):

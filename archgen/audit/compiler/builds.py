@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import ArchgenError, Place
-from ..files import display, read_input
-from ..flags.parse import parse_list
-from ..model.facts import Database
-from ..model.target import Target, Version
-from .preprocessor.macros import Macro, Meaning, State
+from ...errors import ArchgenError, Place
+from ...files import display, read_input
+from ...flags.parse import parse_list
+from ...model.facts import Database
+from ...model.target import Target, Version
+from ..preprocessor.macros import Macro, Meaning, State
 
 MAX_COMMANDS_BYTES = 256 << 20
 
