@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, SupportsIndex, TypeAlias
 
-from .database.readers import whole_number
+from .documents.readers import whole_number
 from .errors import ArchgenError
 from .model.facts import TargetInfo
 from .model.target import Target

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..database.readers import whole_number
+from ..documents.readers import whole_number
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or H100"
 _LOOKED_FOR = "default: on PATH, under CUDA_HOME or from PyPI"

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..cpp import KEYWORDS
 from ..errors import ArchgenError, Place, quoted, syntax_mend, unknown
 from ..files import Input, read_input
-from ..model.cpp_names import KEYWORDS
 from .toml_lines import KeyPath, line_of
 
 FORMAT = 1

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Mapping
 
+from ..documents.inheritance import Inheritance, sources_of
+from ..documents.overlay import Merged
+from ..documents.readers import BUILT_IN, Value, require
 from ..errors import ArchgenError, unknown
 from ..model.amd import FACTS, Amd, AmdArchitecture, AmdFeature, gfx_number
-from .inheritance import Inheritance, sources_of
-from .invariants import BUILT_IN, require
-from .overlay import Merged
-from .readers import Value
 
 _KIB = 1024
 

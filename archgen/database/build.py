@@ -5,6 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from .. import paths
+from ..documents.inheritance import Inheritance, sources_of
+from ..documents.overlay import Merged
+from ..documents.readers import BUILT_IN, Value, require
 from ..errors import ArchgenError, unknown
 from ..files import Input
 from ..model.facts import (
@@ -22,10 +25,7 @@ from ..model.facts import (
 from ..model.target import VARIANTS, Target, Toolkits, Version
 from . import staleness
 from .amd import build_amd
-from .inheritance import Inheritance, sources_of
-from .invariants import BUILT_IN, check_common, check_limits, check_tma, require
-from .overlay import Merged
-from .readers import Value
+from .invariants import check_common, check_limits, check_tma
 from .schema import COMMON_FIELDS, SOURCED_FACTS, read_document
 from .tunings import build_tunings
 

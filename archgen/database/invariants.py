@@ -2,22 +2,13 @@
 
 from collections.abc import Mapping
 
-from ..errors import ArchgenError, unknown
+from ..documents.readers import BUILT_IN, Value, require
+from ..errors import unknown
 from ..model.facts import Common
-from .readers import Value
 from .schema import TMA_FIELDS
-
-BUILT_IN = "<built-in>"
 
 _ADDRESS_BITS = 64
 _COORDINATE_LIMIT = 1 << 31  # TMA coordinates are signed 32-bit integers
-
-
-def require(holds: object, message: str, *values: Value) -> None:
-    """Fails at the first of `values` that a user wrote."""
-    if not holds:
-        culprit = next((value for value in values if value.place.file != BUILT_IN), values[0])
-        raise ArchgenError(message, culprit.place)
 
 
 def _require_power_of_two(unit: Value) -> None:

@@ -2,13 +2,7 @@
 
 from typing import Any
 
-from ..errors import ArchgenError, Place
-from ..files import Input
-from ..model import amd
-from ..model.amd import GENERIC_PATTERN, GFX_PATTERN
-from ..model.facts import LIMITS, MAX_COUNT, MAX_SIZE, Limit
-from ..model.target import VARIANTS
-from .readers import (
+from ..documents.readers import (
     Reader,
     Schema,
     Value,
@@ -25,9 +19,15 @@ from .readers import (
     text,
     version,
 )
-from .tuning_schema import TUNINGS
-from .user_macros import macro_name, macro_value
-from .yaml_tree import Node, parse_yaml
+from ..documents.user_macros import macro_name, macro_value
+from ..documents.yaml_tree import Node, parse_yaml
+from ..errors import ArchgenError, Place
+from ..files import Input
+from ..model import amd
+from ..model.amd import GENERIC_PATTERN, GFX_PATTERN
+from ..model.facts import LIMITS, MAX_COUNT, MAX_SIZE, Limit
+from ..model.target import VARIANTS
+from .tunings import TUNINGS
 
 FORMAT = 1
 SOURCED_FACTS = (*LIMITS, "cuda", "family", "features")

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..documents.readers import Value
 from ..model.amd import FACTS, AmdArchitecture
 from ..model.facts import INHERITED_LIMITS, LIMITS, Architecture, Database, TargetInfo
 from ..model.target import VARIANTS, Target
-from .readers import Value
 
 # Each fact, and the keys of an entry that decide it.
 _DECIDED_BY = {

@@ -2,12 +2,29 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
+from ..cpp import RESERVED
+from ..documents.readers import (
+    NUMBER_IN_TEXT,
+    Value,
+    integer,
+    list_of,
+    matching,
+    one_or_more,
+    open_record,
+    reader,
+    record,
+    refuse_ambiguous_number,
+    table,
+    text,
+    whole_number,
+)
+from ..documents.yaml_tree import Node
 from ..errors import ArchgenError, Place, quoted, unknown
 from ..model.facts import Database
 from ..model.target import Target
 from ..model.tuning import DEMANDS, Choice, Expression, Range, Scalar, Tuning, spelled
-from .readers import Value
 
 _DEFAULTS = {"shared_memory": "0", "blocks": "1"}
 # Members of a choice in C++, and keys of a `when`.
@@ -192,3 +209,76 @@ def _size_range(written: Value) -> Range:
     if not within.includes(within.least):
         raise ArchgenError("min is more than max; swap them", written.place)
     return within
+
+
+MAX_NUMBER = 1 << 62
+MAX_EXPRESSION = 1000
+
+# The generated code keeps names that end in _ for itself, and C++ those with two in a row.
+_identifier = matching(
+    r"[A-Za-z](?:_?[A-Za-z0-9]){0,59}", "use a letter, then letters, digits and single _ inside"
+)
+_SIZE = integer(0, MAX_NUMBER)
+_RANGE = record({"min": _SIZE, "max": _SIZE})
+
+
+@reader(_identifier.schema)
+def _name(node: Node, place: Place) -> str:
+    name: str = _identifier(node, place)
+    if name in RESERVED:
+        raise ArchgenError(f'C++ reserves "{name}"; choose another name', place)
+    return name
+
+
+@reader({"type": ["string", "integer", "boolean"]})
+def _scalar(node: Node, place: Place) -> Scalar:
+    written: str = text(node, place)
+    refuse_ambiguous_number(written, place)
+    if written.lower() in ("true", "false"):
+        return written.lower() == "true"
+    if node.plain and written.lower() in ("yes", "no", "on", "off"):
+        raise ArchgenError(f"{written} is ambiguous; write true or false, or quote the name", place)
+    if written[:1].isalpha():
+        return str(_name(node, place))
+    number = whole_number(written.removeprefix("-"))
+    if number is None or number > MAX_NUMBER:
+        raise ArchgenError(
+            f"{quoted(written)} is not a whole number up to 2^62, true, false or a name", place
+        )
+    return -number if written.startswith("-") else number
+
+
+_SCALARS = one_or_more(_scalar)
+
+
+@reader(_SCALARS.schema | _RANGE.schema | {"type": ["object", *_SCALARS.schema["type"]]})
+def _key_or_size(node: Node, place: Place) -> Any:
+    return _SCALARS(node, place) if node.pairs is None else _RANGE(node, place)
+
+
+@reader({"type": ["string", "integer"]})
+def _expression(node: Node, place: Place) -> str:
+    written: str = text(node, place)
+    refuse_ambiguous_number(written, place)
+    if len(written) > MAX_EXPRESSION:
+        raise ArchgenError(f"longer than {MAX_EXPRESSION} characters; shorten it", place)
+    return re.sub(NUMBER_IN_TEXT, lambda found: str(whole_number(found[0])), written)
+
+
+_WHEN = open_record(
+    {
+        "needs": one_or_more(text).described("Features that the loaded image must have"),
+        "gpus": one_or_more(text).described("Such as sm_75, sm_80+, sm_80-sm_89 or Hopper"),
+    },
+    _name,
+    _key_or_size,
+)
+_TUNING = record(
+    {
+        "keys": table(_name, _SCALARS).described("What is known at compile time, with its values"),
+        "sizes": one_or_more(_name).described("Whole numbers that are known at run time"),
+        **dict.fromkeys(DEMANDS, _expression.described("An expression over values and keys")),
+        "choices": list_of(open_record({"when": _WHEN}, _name, _scalar)).described("Best first"),
+    }
+)
+TUNINGS = table(_name, _TUNING)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from ..cpp import Branch, Condition, Term, branches_by_value, define_by
 from ..model.amd import AmdArchitecture, AmdFeature
 from ..model.facts import Database
-from .conditions import Branch, Condition, Term, branches_by_value, define_by
 
 _TERM_WIDTH = len("defined(__gfxNNNN__)")
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..cpp import Condition, Term
 from ..model.facts import Architecture, Database
 from ..model.target import Target
-from .conditions import Condition, Term
 from .features import toolkit_terms
 
 

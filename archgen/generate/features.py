@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ..model.cpp_names import RESERVED
+from ..cpp import RESERVED, Condition, Term, expression
 from ..model.facts import Database, Feature
 from ..model.target import Target, Toolkits
-from .conditions import Condition, Term, expression
 
 
 class Dialect(NamedTuple):

@@ -7,7 +7,7 @@ import yaml
 
 from .. import paths
 from ..config.settings import Output
-from ..database.yaml_tree import LOADER
+from ..documents.yaml_tree import LOADER
 from ..errors import ArchgenError, unknown
 
 DEFAULT = "default"

@@ -18,7 +18,7 @@ from ..tunings.table import tables_of
 from . import banner
 from .presets import DEFAULT, Preset, names_for, preset_of
 from .sandbox import Misuse, Sandbox
-from .sources import BUILT_IN, Sources
+from .sources import BUILT_IN_PREFIX, Sources
 from .variables import template_variables
 
 FOR_TUNINGS = {"tunings.h": "tunings.h.j2"}
@@ -90,7 +90,9 @@ class Renderer:
             public = ", ".join(name for name in self.variables if not name.startswith("_"))
             problem = f"{error}; the variables are prefix, namespace, unknown_arch, file, {public}"
         elif isinstance(error, RecursionError):
-            problem = f'it nests too deeply or uses itself; a built-in one is "{BUILT_IN}NAME"'
+            problem = (
+                f'it nests too deeply or uses itself; a built-in one is "{BUILT_IN_PREFIX}NAME"'
+            )
         elif isinstance(error, Misuse):
             problem = str(error)
         else:

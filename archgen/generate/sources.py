@@ -12,7 +12,9 @@ from ..files import display, list_templates
 from . import banner
 from .presets import preset_templates
 
-BUILT_IN = "archgen/"  # before a name, it means archgen's template even if the project replaces it
+BUILT_IN_PREFIX = (
+    "archgen/"  # before a name, it means archgen's template even if the project replaces it
+)
 _OWN = "./"
 
 _TEMPLATE_SUFFIXES = (".j2", ".jinja")
@@ -28,7 +30,7 @@ class Sources:
             for name, path in list_templates(directory).items()
         }
         for name, path in self.own.items():
-            is_hidden = name.startswith(BUILT_IN) and _built_in(name) is not None
+            is_hidden = name.startswith(BUILT_IN_PREFIX) and _built_in(name) is not None
             if is_hidden and not (_file_of(name) or "").endswith(banner.SUFFIXES):
                 raise ArchgenError(
                     f'"{name}" always means the built-in template, so this one would never be '
@@ -39,7 +41,7 @@ class Sources:
     def find(self, name: str) -> Path | None:
         if name.startswith(_OWN):
             return self.own.get(name.removeprefix(_OWN))
-        if name.startswith(BUILT_IN):
+        if name.startswith(BUILT_IN_PREFIX):
             return _built_in(name) or self.own.get(name)
         return self.own.get(name) or _built_in(name)
 
@@ -48,7 +50,7 @@ class Sources:
 
     def names(self) -> list[str]:
         public = [name for name in list_templates(paths.TEMPLATES) if not name.startswith("_")]
-        return [*self.own, *(BUILT_IN + name for name in public)]
+        return [*self.own, *(BUILT_IN_PREFIX + name for name in public)]
 
     @cached_property
     def own_files(self) -> dict[str, str]:
@@ -75,7 +77,7 @@ class Sources:
 
 
 def _built_in(name: str) -> Path | None:
-    path = paths.TEMPLATES / name.removeprefix(BUILT_IN)
+    path = paths.TEMPLATES / name.removeprefix(BUILT_IN_PREFIX)
     return path if _SAFE_PATH.fullmatch(name) and path.is_file() else None
 
 

@@ -1,53 +1,13 @@
 """The headers' tables of numbers, in labelled columns."""
 
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
+from ..cpp import Case, switch_cases
 from ..model.facts import LIMITS, Architecture, Database
 
-_LABEL_WIDTH = 6
-_LARGEST_PLAIN_NUMBER = 1024
 # Libraries in one process share the type Arch, so removing GPUs must not make it smaller.
 _MIN_CARVEOUT_SLOTS = 10
-
-
-class Case(NamedTuple):
-    key: int
-    cells: Sequence[object]
-    comment: str
-
-
-def switch_cases(labels: Sequence[str], cases: Iterable[Case]) -> str:
-    """`case key: return {cells};` for each, below a comment that names the columns."""
-    headings = [textwrap.wrap(each, _LABEL_WIDTH, break_long_words=False) for each in labels]
-    heading_rows = list(zip_longest(*map(reversed, headings), fillvalue=""))[::-1]
-    lines = [["//", "", *row] for row in heading_rows]
-    for key, (first, *middle, last), comment in cases:
-        cells = [f"{{{_cpp(first)},", *(f"{_cpp(each)}," for each in middle), f"{_cpp(last)}}};"]
-        cells[-1] += f"  // {comment}"
-        lines.append([f"case {key}:", "return", *cells])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("    " + " ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-
-
-def _cpp(value: object) -> str:
-    if isinstance(value, tuple):
-        return "{" + ", ".join(map(_cpp, value)) + "}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _is_large_power_of_two(value: int) -> bool:
-    return value > _LARGEST_PLAIN_NUMBER and value.bit_count() == 1
-
-
-def as_literal(value: int) -> str:
-    return f"1ULL << {value.bit_length() - 1}" if _is_large_power_of_two(value) else str(value)
-
-
-def as_prose(value: int) -> str:
-    return f"2^{value.bit_length() - 1}" if _is_large_power_of_two(value) else str(value)
 
 
 class Tables:

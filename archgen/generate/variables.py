@@ -5,15 +5,15 @@ from functools import cache, partial
 from typing import Any
 
 from .. import paths
+from ..cpp import as_literal, as_prose, define_by, directive
 from ..model.facts import Database
 from ..model.target import Version
 from .amd_chains import AmdChains
 from .chains import Chains
 from .cmake_facts import cmake_facts
-from .conditions import define_by, directive
 from .cutlass import CutlassConfig
 from .features import enumerators, has_cases
-from .tables import Tables, as_literal, as_prose
+from .tables import Tables
 from .tuning_tables import CppTunings
 
 # The functions of archgen.cmake, and not its variables.

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from ..database.yaml_tree import Node, parse_yaml
+from ..documents.yaml_tree import Node, parse_yaml
 from ..errors import ArchgenError
 from ..files import Input
 from ..model.target import Target

@@ -7,8 +7,7 @@ from ..errors import ArchgenError, unknown
 from ..model import amd
 from ..model.facts import INHERITED_LIMITS
 from ..model.target import Target
-from .invariants import BUILT_IN
-from .readers import Value
+from .readers import BUILT_IN, Value
 
 _DEFINING_KEYS = {"summary", "since", "ptx", "instructions"}
 _REQUIRED_SECTIONS = ("architectures", "features", "common", "tma")

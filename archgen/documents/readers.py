@@ -11,6 +11,8 @@ from ..errors import ArchgenError, Place, quoted, unknown
 from ..model.target import VERSION_PATTERN, Target, Version
 from .yaml_tree import Node
 
+BUILT_IN = "<built-in>"  # in place of a file name, for arch_data.yaml
+
 Schema = dict[str, Any]
 Read = Callable[[Node, Place], Any]
 
@@ -78,6 +80,13 @@ class Value(NamedTuple):
         if isinstance(self.value, list):
             return [child.bare() for child in self.value]
         return self.value
+
+
+def require(holds: object, message: str, *values: Value) -> None:
+    """Fails at the first of `values` that a user wrote."""
+    if not holds:
+        culprit = next((value for value in values if value.place.file != BUILT_IN), values[0])
+        raise ArchgenError(message, culprit.place)
 
 
 @reader({"type": ["string", "number", "boolean"]})

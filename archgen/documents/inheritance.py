@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..errors import ArchgenError, unknown
-from .invariants import BUILT_IN, require
-from .readers import Value
+from .readers import BUILT_IN, Value, require
 
 
 class Inheritance:
