@@ -37,9 +37,9 @@ if TYPE_CHECKING:
         render_headers,
     )
     from .binaries.inspection import Inspection
-    from .flags.formats import Flags
-    from .model.facts import Database, TargetInfo
-    from .occupancy.calculator import Occupancy
+    from .vendors.nvidia.facts import Database, TargetInfo
+    from .vendors.nvidia.lists.formats import Flags
+    from .vendors.nvidia.occupancy import Occupancy
 else:
 
     def __getattr__(name: str) -> object:

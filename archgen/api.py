@@ -8,23 +8,22 @@ from typing import Any
 
 from . import arguments as read
 from .arguments import ListLike, PathLike, TargetLike, VersionLike
-from .binaries.cuobjdump import Cuobjdump
 from .binaries.inspection import Demands, Inspection, inspect_files
 from .config.settings import Output, Settings, check_settings
 from .database.build import load_database
 from .files import read_input
-from .flags.amd import amd_flags, is_amd_list
-from .flags.availability import Availability
-from .flags.formats import Flags, spell
-from .flags.jit import best_image
-from .flags.resolve import resolve
 from .generate.render import Renderer
-from .model.facts import Database, TargetInfo
 from .model.target import Version
 from .model.tuning import Scalar
-from .occupancy.calculator import Calculator, Kernel, Occupancy
-from .toolkit import toolkit_version
 from .tunings import choosing
+from .vendors.amd.lists import amd_flags, is_amd_list
+from .vendors.nvidia.cuobjdump import Cuobjdump
+from .vendors.nvidia.facts import Database, TargetInfo
+from .vendors.nvidia.lists.availability import Availability
+from .vendors.nvidia.lists.formats import Flags, spell
+from .vendors.nvidia.lists.resolve import best_image, resolve
+from .vendors.nvidia.occupancy import Calculator, Kernel, Occupancy
+from .vendors.nvidia.toolkit import toolkit_version
 
 
 def load(*overlays: PathLike | Iterable[PathLike]) -> Database:

@@ -8,8 +8,8 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from .documents.readers import whole_number
 from .errors import ArchgenError
-from .model.facts import TargetInfo
-from .model.target import Target
+from .vendors.nvidia.facts import TargetInfo
+from .vendors.nvidia.targets import Target
 
 # (9, 0) is what torch.cuda.get_device_capability() returns.
 TargetLike: TypeAlias = str | float | tuple[int, int] | TargetInfo

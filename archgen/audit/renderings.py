@@ -9,7 +9,7 @@ from ..config.settings import Config, Output, Settings
 from ..generate.banner import generated_name
 from ..generate.presets import DEFAULT, names_for, preset_of
 from ..generate.render import FOR_TUNINGS, Renderer
-from ..model.facts import Database
+from ..vendors.nvidia.facts import Database
 
 _DEFINED = re.compile(r"^#\s*define (\w+)", re.MULTILINE)
 _ARCH_H_MACRO = re.compile(r"#\s*define (\w+)_ARCH_KNOWN\b")

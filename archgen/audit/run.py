@@ -6,9 +6,9 @@ from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.facts import Database
 from ..model.target import Version
 from ..progress import counted
+from ..vendors.nvidia.facts import Database
 from .analysis.advice import Advice
 from .analysis.calls import Calls
 from .analysis.file import File

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ArchgenError, abridged
-from ..flags.parse import images_named
-from ..model.facts import Database
-from ..model.target import Target
 from ..progress import counted
-from .cuobjdump import Cuobjdump, Listing
+from ..vendors.nvidia.cuobjdump import Cuobjdump, Listing
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.lists.parse import images_named
+from ..vendors.nvidia.targets import Target
 from .finding import Found, binaries_in
 from .names import matches
 from .report import Binary, Question, Report

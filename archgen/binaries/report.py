@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..model.assumed import assuming
-from ..model.compatibility import Runs, coverage
-from ..model.facts import Database
-from ..model.image import Image
-from ..model.target import Target, Version
-from ..occupancy.calculator import Calculator, Kernel
-from .cuobjdump import Listing, Usage
+from ..model.target import Version
+from ..vendors.nvidia.cuobjdump import Listing, Usage
+from ..vendors.nvidia.facts import Database, assuming
+from ..vendors.nvidia.loading import Runs, coverage
+from ..vendors.nvidia.occupancy import Calculator, Kernel
+from ..vendors.nvidia.targets import Image, Target
 from .names import matches, readable
 
 _WORSE_THAN: dict[Runs, tuple[Runs, ...]] = {

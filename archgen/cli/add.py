@@ -7,14 +7,14 @@ from ..config.settings import load_config
 from ..database.build import load_database
 from ..errors import ArchgenError, quoted
 from ..files import Input, display, read_input, write_files
-from ..model.amd import GFX_PATTERN
-from ..model.facts import Database
-from ..model.target import Target
+from ..vendors.amd.clang import open_clang
+from ..vendors.amd.facts import GFX_PATTERN
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.ptxas import open_ptxas
+from ..vendors.nvidia.targets import Target
 from ..verify.amd import measure_amd_entry
-from ..verify.clang import open_clang
 from ..verify.measure import Entry, measure_entry
 from ..verify.overlay_text import as_overlay, inserted
-from ..verify.ptxas import open_ptxas
 from . import project
 from .printing import tell
 

@@ -18,8 +18,8 @@ from ..audit.stage import Stage
 from ..config.settings import Config, load_config
 from ..database.build import load_database
 from ..errors import ArchgenError, Place, unknown
-from ..model.facts import Database
 from ..model.target import Version
+from ..vendors.nvidia.facts import Database
 from . import project
 from .printing import plural, print_json, tell
 

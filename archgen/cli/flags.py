@@ -5,11 +5,11 @@ from typing import Any
 
 from ..arguments import features
 from ..errors import ArchgenError
-from ..flags.amd import amd_flags, is_amd_list
-from ..flags.formats import Flags, as_built, spell
-from ..flags.resolve import Resolution, resolve
-from ..model.compatibility import coverage
-from ..toolkit import toolkit_version
+from ..vendors.amd.lists import amd_flags, is_amd_list
+from ..vendors.nvidia.lists.formats import Flags, as_built, spell
+from ..vendors.nvidia.lists.resolve import Resolution, resolve
+from ..vendors.nvidia.loading import coverage
+from ..vendors.nvidia.toolkit import toolkit_version
 from . import project
 from .printing import how_it_runs, print_json, print_table, products_of, tell
 

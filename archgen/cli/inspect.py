@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ..binaries.cuobjdump import Cuobjdump
 from ..binaries.inspection import Demands, inspect_files
 from ..binaries.report import Binary, GpuSupport
 from ..errors import abridged
-from ..model.facts import Database
-from ..model.target import Target
+from ..vendors.nvidia.cuobjdump import Cuobjdump
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.targets import Target
 from . import project
 from .printing import RUNS_IN_WORDS, plural, print_json, print_table, products_of, tell
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..model.amd import Amd
 from ..model.describe import describe, describe_amd
-from ..model.facts import Database
+from ..vendors.amd.facts import Amd
+from ..vendors.nvidia.facts import Database
 from . import project
 from .printing import print_json, print_table
 

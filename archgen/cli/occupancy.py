@@ -4,9 +4,9 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from ..files import write_files
-from ..occupancy.calculator import Calculator, Kernel, Occupancy
-from ..occupancy.plot import draw
+from ..vendors.nvidia.occupancy import Calculator, Kernel, Occupancy
 from . import project
+from .plot import draw
 from .printing import plural, print_json, print_table, tell
 
 _HEADINGS = ("threads", "blocks/SM", "warps/SM", "occupancy", "limited by")

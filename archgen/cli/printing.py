@@ -4,9 +4,9 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from ..model.compatibility import Coverage
-from ..model.facts import Architecture, Database
 from ..model.target import Version
+from ..vendors.nvidia.facts import Architecture, Database
+from ..vendors.nvidia.loading import Coverage
 
 RUNS_IN_WORDS = {
     "native": "natively",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..config.settings import Config, load_config
 from ..database.build import load_database
 from ..files import Input, read_input
-from ..model.facts import Database
+from ..vendors.nvidia.facts import Database
 
 
 def overlays(args: Namespace, config: Config) -> list[Input]:

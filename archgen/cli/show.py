@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..model import amd
 from ..model.describe import describe, describe_amd
-from ..model.facts import LIMITS, Feature
+from ..vendors.amd import facts as amd
+from ..vendors.nvidia.facts import LIMITS, Feature
 from . import project
 from .printing import print_json, print_table
 

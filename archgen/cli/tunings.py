@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from ..flags.parse import images_named
-from ..flags.resolve import resolve
-from ..model.assumed import assuming
-from ..model.compatibility import coverage
-from ..model.target import Target, Version
+from ..model.target import Version
 from ..model.tuning import Range
 from ..tunings.choosing import Region, tuning_named
 from ..tunings.report import Outcome, outcomes
 from ..tunings.table import describe_keys, tables_of
+from ..vendors.nvidia.facts import assuming
+from ..vendors.nvidia.lists.parse import images_named
+from ..vendors.nvidia.lists.resolve import resolve
+from ..vendors.nvidia.loading import coverage
+from ..vendors.nvidia.targets import Target
 from . import project
 from .printing import print_json, print_table, tell
 

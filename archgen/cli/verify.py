@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.amd import UNMEASURED
-from ..model.facts import INHERITED_LIMITS
+from ..vendors.amd.clang import open_clang
+from ..vendors.amd.facts import UNMEASURED
+from ..vendors.nvidia.facts import INHERITED_LIMITS
+from ..vendors.nvidia.ptxas import open_ptxas
 from ..verify.amd import verify_amd
-from ..verify.clang import open_clang
 from ..verify.compare import Result, verify
-from ..verify.ptxas import open_ptxas
 from . import project
 from .printing import tell
 

@@ -10,7 +10,10 @@ from ..documents.overlay import Merged
 from ..documents.readers import BUILT_IN, Value, require
 from ..errors import ArchgenError, unknown
 from ..files import Input
-from ..model.facts import (
+from ..model.target import Toolkits, Version
+from ..vendors.amd.schema import build_amd
+from ..vendors.nvidia import staleness
+from ..vendors.nvidia.facts import (
     INHERITED_LIMITS,
     LIMITS,
     MEASURED_LIMITS,
@@ -22,10 +25,8 @@ from ..model.facts import (
     TargetInfo,
     Tool,
 )
-from ..model.target import VARIANTS, Target, Toolkits, Version
-from . import staleness
-from .amd import build_amd
-from .invariants import check_common, check_limits, check_tma
+from ..vendors.nvidia.invariants import check_common, check_limits, check_tma
+from ..vendors.nvidia.targets import VARIANTS, Target
 from .schema import COMMON_FIELDS, SOURCED_FACTS, read_document
 from .tunings import build_tunings
 

@@ -23,10 +23,10 @@ from ..documents.user_macros import macro_name, macro_value
 from ..documents.yaml_tree import Node, parse_yaml
 from ..errors import ArchgenError, Place
 from ..files import Input
-from ..model import amd
-from ..model.amd import GENERIC_PATTERN, GFX_PATTERN
-from ..model.facts import LIMITS, MAX_COUNT, MAX_SIZE, Limit
-from ..model.target import VARIANTS
+from ..vendors.amd import facts as amd
+from ..vendors.amd.facts import GENERIC_PATTERN, GFX_PATTERN
+from ..vendors.nvidia.facts import LIMITS, MAX_COUNT, MAX_SIZE, Limit
+from ..vendors.nvidia.targets import VARIANTS
 from .tunings import TUNINGS
 
 FORMAT = 1

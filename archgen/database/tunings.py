@@ -22,9 +22,9 @@ from ..documents.readers import (
 )
 from ..documents.yaml_tree import Node
 from ..errors import ArchgenError, Place, quoted, unknown
-from ..model.facts import Database
-from ..model.target import Target
 from ..model.tuning import DEMANDS, Choice, Expression, Range, Scalar, Tuning, spelled
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.targets import Target
 
 _DEFAULTS = {"shared_memory": "0", "blocks": "1"}
 # Members of a choice in C++, and keys of a `when`.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..errors import ArchgenError, unknown
-from ..model import amd
-from ..model.facts import INHERITED_LIMITS
-from ..model.target import Target
+from ..vendors.amd import facts as amd
+from ..vendors.nvidia.facts import INHERITED_LIMITS
+from ..vendors.nvidia.targets import Target
 from .readers import BUILT_IN, Value
 
 _DEFINING_KEYS = {"summary", "since", "ptx", "instructions"}

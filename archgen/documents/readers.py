@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..errors import ArchgenError, Place, quoted, unknown
-from ..model.target import VERSION_PATTERN, Target, Version
+from ..model.target import VERSION_PATTERN, Version
+from ..vendors.nvidia.targets import Target
 from .yaml_tree import Node
 
 BUILT_IN = "<built-in>"  # in place of a file name, for arch_data.yaml

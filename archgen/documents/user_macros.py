@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ..errors import ArchgenError, Place, quoted
-from ..model.facts import MACRO_LIMITS
+from ..vendors.nvidia.facts import MACRO_LIMITS
 from .readers import NUMBER_IN_TEXT, matching, reader, refuse_ambiguous_number, text, whole_number
 from .yaml_tree import Node
 

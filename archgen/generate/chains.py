@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..cpp import Condition, Term, branches_by_value, define_by
-from ..model.amd import AmdFeature
-from ..model.facts import MACRO_LIMITS, Architecture, Database, Feature
-from ..model.target import Target
-from .amd_chains import is_target
-from .features import f_or_a, feature_branches, in_macros, label
+from ..vendors.amd.facts import AmdFeature
+from ..vendors.amd.rendering import is_target
+from ..vendors.nvidia.facts import MACRO_LIMITS, Architecture, Database, Feature
+from ..vendors.nvidia.rendering.features import f_or_a, feature_branches, in_macros, label
+from ..vendors.nvidia.targets import Target
 
 
 class Chains:

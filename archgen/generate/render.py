@@ -13,8 +13,8 @@ import jinja2
 from ..config.settings import Output
 from ..errors import ArchgenError, Place, unknown
 from ..files import display, read_input
-from ..model.facts import Database
 from ..tunings.table import tables_of
+from ..vendors.nvidia.facts import Database
 from . import banner
 from .presets import DEFAULT, Preset, names_for, preset_of
 from .sandbox import Misuse, Sandbox

@@ -6,15 +6,15 @@ from typing import Any
 
 from .. import paths
 from ..cpp import as_literal, as_prose, define_by, directive
-from ..model.facts import Database
 from ..model.target import Version
-from .amd_chains import AmdChains
+from ..tunings.rendering import CppTunings
+from ..vendors.amd.rendering import AmdChains
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.rendering.cmake import cmake_facts
+from ..vendors.nvidia.rendering.cutlass import CutlassConfig
+from ..vendors.nvidia.rendering.features import enumerators, has_cases
+from ..vendors.nvidia.rendering.tables import Tables
 from .chains import Chains
-from .cmake_facts import cmake_facts
-from .cutlass import CutlassConfig
-from .features import enumerators, has_cases
-from .tables import Tables
-from .tuning_tables import CppTunings
 
 # The functions of archgen.cmake, and not its variables.
 _CMAKE_FUNCTION = re.compile(r"(?<=\b_)archgen(?=_)|\barchgen(?=_(?:flags|set_architectures)\b)")

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from .amd import AmdArchitecture
-from .facts import LIMITS, Database, TargetInfo
-from .target import VARIANTS, Target
+from ..vendors.amd.facts import AmdArchitecture
+from ..vendors.nvidia.facts import LIMITS, Database, TargetInfo
+from ..vendors.nvidia.targets import VARIANTS, Target
 
 
 def describe(database: Database, info: TargetInfo) -> dict[str, Any]:

@@ -5,55 +5,7 @@ from typing import NamedTuple
 
 from ..errors import ArchgenError, Place, quoted
 
-# From the most portable to the most specific.
-VARIANTS = ("", "f", "a")
-
-_TARGET = re.compile(r"(?:sm|compute)?_?([1-9][0-9]{0,2})\.?([0-9])([af]?)")
 VERSION_PATTERN = r"([1-9][0-9]?)(?:\.([0-9]{1,2})(?:\.[0-9]{1,9})?)?"
-
-
-class Target(NamedTuple):
-    number: int
-    variant: str = ""
-
-    @classmethod
-    def match(cls, text: str) -> "Target | None":
-        found = _TARGET.fullmatch(text.strip().lower())
-        return cls(int(found[1] + found[2]), found[3]) if found else None
-
-    @classmethod
-    def parse(cls, text: str, place: Place | None = None) -> "Target":
-        target = cls.match(text)
-        if target is None:
-            raise ArchgenError(
-                f"{quoted(text)} is not a target; write sm_XY, X.Y or XY, then a or f if needed",
-                place,
-            )
-        return target
-
-    @property
-    def major(self) -> int:
-        return self.number // 10
-
-    @property
-    def cuda_arch(self) -> int:
-        """The value of `__CUDA_ARCH__`."""
-        return self.number * 10
-
-    @property
-    def plain(self) -> "Target":
-        return Target(self.number)
-
-    @property
-    def bare(self) -> str:
-        return f"{self.number}{self.variant}"
-
-    @property
-    def dotted(self) -> str:
-        return f"{self.major}.{self.number % 10}{self.variant}"
-
-    def __str__(self) -> str:
-        return f"sm_{self.bare}"
 
 
 class Version(NamedTuple):

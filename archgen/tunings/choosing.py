@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..errors import ArchgenError, unknown
-from ..model.assumed import assuming
-from ..model.facts import Architecture, Database
-from ..model.target import VARIANTS, Target, Version
+from ..model.target import Version
 from ..model.tuning import Range, Scalar, Tuning, spelled
+from ..vendors.nvidia.facts import Architecture, Database, assuming
+from ..vendors.nvidia.targets import VARIANTS, Target
 from .fit import Fit, may_load
 from .table import Keys, Row, tables_of
 

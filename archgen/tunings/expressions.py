@@ -10,7 +10,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from ..errors import ArchgenError, quoted, unknown
 from ..model.tuning import Choice, Expression, Scalar
-from ..occupancy.calculator import round_up
+from ..vendors.nvidia.occupancy import round_up
 
 _MAX_EXPONENT = 64
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

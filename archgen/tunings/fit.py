@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..model.facts import Architecture, Database
-from ..model.target import Target
-from ..occupancy.calculator import Calculator, Kernel
+from ..vendors.nvidia.facts import Architecture, Database
+from ..vendors.nvidia.occupancy import Calculator, Kernel
+from ..vendors.nvidia.targets import Target
 
 
 class Demand(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..model.compatibility import Coverage
-from ..model.facts import Database
 from ..model.target import Version
+from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.loading import Coverage
 from .choosing import Region, features_of, objection, regions
 from .fit import Fit
 from .table import Keys, Table

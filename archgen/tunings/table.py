@@ -7,8 +7,8 @@ from math import prod
 from typing import NamedTuple
 
 from ..errors import ArchgenError
-from ..model.facts import Database
 from ..model.tuning import DEMANDS, Choice, Scalar, Tuning, spelled
+from ..vendors.nvidia.facts import Database
 from .expressions import Formula
 from .fit import Demand, Fit
 

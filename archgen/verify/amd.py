@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from ..errors import ArchgenError
-from ..model.amd import MEASURED, UNMEASURED, Amd, AmdArchitecture
-from .clang import Clang
+from ..vendors.amd.clang import Clang
+from ..vendors.amd.facts import MEASURED, UNMEASURED, Amd, AmdArchitecture
+from ..vendors.nvidia.probes import Verdict
 from .compare import Result
-from .features import Verdict
 from .measure import Entry
 from .parallel import for_each
 

@@ -7,12 +7,18 @@ from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from ..model.facts import MEASURED_LIMITS, Database, Feature, TargetInfo
-from ..model.target import Target
-from .features import Verdict, measure_features
-from .limits import REVEALS_SHARED_MEMORY, measure_family, measure_limits, measure_shared_memory
+from ..vendors.nvidia.facts import MEASURED_LIMITS, Database, Feature, TargetInfo
+from ..vendors.nvidia.probes import (
+    REVEALS_SHARED_MEMORY,
+    Verdict,
+    measure_family,
+    measure_features,
+    measure_limits,
+    measure_shared_memory,
+)
+from ..vendors.nvidia.ptxas import Ptxas
+from ..vendors.nvidia.targets import Target
 from .parallel import for_each
-from .ptxas import Ptxas
 
 _TOO_NEW = re.compile(r"requires PTX ISA|(Unknown|Illegal) modifier|Parsing error")
 _OPT_IN = "max_shared_memory_per_block"

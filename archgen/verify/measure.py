@@ -3,11 +3,15 @@
 from typing import Any, NamedTuple
 
 from ..errors import ArchgenError
-from ..model.facts import INHERITED_LIMITS, Architecture, Database
-from ..model.target import VARIANTS, Target
-from .features import measure_features
-from .limits import measure_family, measure_limits, measure_shared_memory
-from .ptxas import Ptxas
+from ..vendors.nvidia.facts import INHERITED_LIMITS, Architecture, Database
+from ..vendors.nvidia.probes import (
+    measure_family,
+    measure_features,
+    measure_limits,
+    measure_shared_memory,
+)
+from ..vendors.nvidia.ptxas import Ptxas
+from ..vendors.nvidia.targets import VARIANTS, Target
 
 
 class Entry(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 from ..documents.yaml_tree import Node, parse_yaml
 from ..errors import ArchgenError
 from ..files import Input
-from ..model.target import Target
+from ..vendors.nvidia.targets import Target
 from .measure import Entry
 
 _COMMENT_WIDTH = 90

@@ -7,10 +7,10 @@ from support.compilers import as_gencode
 from support.facts import table
 
 import archgen
-from archgen.flags.formats import as_built
-from archgen.flags.resolve import resolve
-from archgen.model.compatibility import Binary
 from archgen.model.target import Version
+from archgen.vendors.nvidia.lists.formats import as_built
+from archgen.vendors.nvidia.lists.resolve import resolve
+from archgen.vendors.nvidia.loading import Binary
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from support.compilers import CUDA_HEADERS, attempt, host_program, ptxas, run
 from support.facts import ARCHITECTURES, CUDA_SOURCES, GENERATED, limit, number, table
 
 import archgen
-from archgen.occupancy.calculator import Calculator, Kernel
+from archgen.vendors.nvidia.occupancy import Calculator, Kernel
 
 PROPERTIES = """max_threads_per_sm registers_per_sm registers_per_block shared_memory_per_sm
     max_shared_memory_per_block reserved_shared_memory"""

@@ -5,7 +5,7 @@ from support.compilers import attempt, gencode, nvcc
 from support.facts import FEATURES, TARGETS, number
 
 import archgen
-from archgen.model.ptx import is_instance, statements
+from archgen.vendors.nvidia.ptx import is_instance, statements
 
 DATABASE = archgen.load()
 CALLS = {

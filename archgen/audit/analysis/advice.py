@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...model.target import Target
+from ...vendors.nvidia.targets import Target
 from ..preprocessor.targets import TargetSet
 
 

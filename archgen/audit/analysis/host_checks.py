@@ -8,7 +8,7 @@ import re
 from functools import reduce
 from typing import NamedTuple
 
-from ...model.target import Target
+from ...vendors.nvidia.targets import Target
 from ..preprocessor.expression import UNKNOWN, evaluate, tokenize
 from ..preprocessor.source import Source
 from ..preprocessor.targets import Mask

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ...model.target import Target
+from ...vendors.nvidia.targets import Target
 from ..preprocessor.source import Source
 from ..preprocessor.targets import Mask, TargetSet
 from .advice import Advice

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from ...model.ptx import is_instance, statements
+from ...vendors.nvidia.ptx import is_instance, statements
 from ..preprocessor.expression import Tokens, tokenize
 from ..preprocessor.includes import header_named
 from ..preprocessor.macros import Macro

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from ...errors import ArchgenError, Place
 from ...files import display, read_input
-from ...flags.parse import parse_list
-from ...model.facts import Database
-from ...model.target import Target, Version
+from ...model.target import Version
+from ...vendors.nvidia.facts import Database
+from ...vendors.nvidia.lists.parse import parse_list
+from ...vendors.nvidia.targets import Target
 from ..preprocessor.macros import Macro, Meaning, State
 
 MAX_COMMANDS_BYTES = 256 << 20

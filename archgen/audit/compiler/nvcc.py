@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import ArchgenError, Place
-from ...model.target import Target
-from ...toolkit import find_program, listed_architectures, run, version_of
+from ...programs import run
+from ...vendors.nvidia.targets import Target
+from ...vendors.nvidia.toolkit import find_program, listed_architectures, version_of
 from ..preprocessor.macros import Macro
 from .builds import Build
 from .ptx import Ptx

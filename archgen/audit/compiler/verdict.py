@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...toolkit import Run
+from ...programs import Run
 from .ptx import Entry, Frame, Ptx
 
 _IN_CPP = re.compile(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Collection
 from functools import cached_property
 
-from ...model.compatibility import cubin_reach
-from ...model.facts import MACRO_LIMITS, TargetInfo
-from ...model.target import Target
+from ...vendors.nvidia.facts import MACRO_LIMITS, TargetInfo
+from ...vendors.nvidia.loading import cubin_reach
+from ...vendors.nvidia.targets import Target
 from .macros import Macro, Meaning, Meanings, State
 from .targets import Mask, TargetSet
 

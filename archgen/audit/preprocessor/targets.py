@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from ...model.facts import Database, TargetInfo
-from ...model.target import Target, Version
+from ...model.target import Version
+from ...vendors.nvidia.facts import Database, TargetInfo
+from ...vendors.nvidia.targets import Target
 
 Mask = int
 

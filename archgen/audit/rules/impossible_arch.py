@@ -10,8 +10,8 @@ Write major * 100 + minor * 10: 900 here.
 import re
 from collections.abc import Iterator
 
-from ...model.facts import Database
-from ...model.target import Target
+from ...vendors.nvidia.facts import Database
+from ...vendors.nvidia.targets import Target
 from ..analysis.arch_names import arch_names
 from ..analysis.file import File
 from ..analysis.unit import Hit, Rule, Unit

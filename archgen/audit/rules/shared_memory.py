@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...model.facts import TargetInfo
+from ...vendors.nvidia.facts import TargetInfo
 from ..analysis.compiled import Compiled
 from ..analysis.constants import size_of
 from ..analysis.file import File

@@ -1,1 +1,0 @@
-"""Architecture lists to compiler flags. `templates/_cmake` holds the CMake twin."""

@@ -1,1 +1,0 @@
-"""How many blocks of a kernel an SM holds."""

@@ -1,0 +1,110 @@
+"""Runs a compiler or another program, with a time limit."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from .errors import ArchgenError, Place
+
+DEFAULT_TIMEOUT = 20.0
+
+# We read the messages, and never the stack trace that clang takes long to print.
+_FOR_READING = {"LC_ALL": "C", "LLVM_DISABLE_SYMBOLIZATION": "1"}
+_BLOCK_BYTES = 1 << 20
+_POLL_SECONDS = 0.01
+
+
+class Run(NamedTuple):
+    status: int
+    output: str
+
+    def describe(self) -> str:
+        ending = (
+            f"died of signal {-self.status}" if self.status < 0 else f"exited with {self.status}"
+        )
+        lines = self.output.strip().splitlines()
+        return (
+            f"{ending} and printed {lines[0][:200]!r}" if lines else f"{ending} and printed nothing"
+        )
+
+
+def checked_timeout(seconds: float | None) -> float:
+    if seconds is not None and not 0 < seconds <= 86400:
+        raise ArchgenError("--timeout must be more than 0 seconds, and at most a day")
+    return seconds or DEFAULT_TIMEOUT
+
+
+def run(
+    command: Sequence[str], timeout: float = DEFAULT_TIMEOUT, folder: Path | None = None
+) -> Run:
+    # A file, not a pipe: a hung wrapper script's children would hold a pipe open.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        status = run_into(log, command, timeout, folder)
+        log.seek(0)
+        return Run(status, log.read())
+
+
+def run_into(
+    log: IO[Any], command: Sequence[str], timeout: float, folder: Path | None = None
+) -> int:
+    with _started(log, command, folder) as process:
+        try:
+            return process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            raise _timed_out(command, timeout) from None
+
+
+class Stream:
+    """A program's output in blocks, while it runs. Once they end, `status` is its exit code."""
+
+    def __init__(self, command: Sequence[str], timeout: float) -> None:
+        self.command, self.timeout, self.status = command, timeout, 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        deadline = time.monotonic() + self.timeout
+        with (
+            tempfile.TemporaryDirectory(prefix="archgen-") as folder,
+            Path(folder, "log").open("wb") as log,
+            Path(folder, "log").open("rb", buffering=0) as written,
+            _started(log, self.command) as process,
+        ):
+            while (status := process.poll()) is None:
+                if time.monotonic() > deadline:
+                    raise _timed_out(self.command, self.timeout)
+                if block := written.read(_BLOCK_BYTES):
+                    yield block
+                if len(block) < _BLOCK_BYTES:  # reading line by line would take a whole core
+                    time.sleep(_POLL_SECONDS)
+            self.status = status
+            yield from iter(lambda: written.read(_BLOCK_BYTES), b"")
+
+
+@contextmanager
+def _started(
+    log: IO[Any], command: Sequence[str], folder: Path | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=folder,
+            env=os.environ | _FOR_READING,
+        )
+    except OSError as error:
+        raise ArchgenError(f"cannot run it: {error.strerror}", Place(command[0])) from None
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _timed_out(command: Sequence[str], timeout: float) -> ArchgenError:
+    return ArchgenError(f"timed out after {timeout:g} s", Place(command[0]))

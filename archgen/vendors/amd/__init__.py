@@ -1,0 +1,1 @@
+"""AMD: HIP's targets, and the clang that compiles for them."""

@@ -1,0 +1,120 @@
+"""One clang: which AMD targets it has, and what it makes of a piece of HIP."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...errors import ArchgenError, Place
+from ...programs import Run, checked_timeout, run
+from ..nvidia.facts import MAX_SIZE
+from ..nvidia.probes import Verdict
+
+# No ROCm is needed. Only assembly is proof: some builtins pass the front end of a target that
+# lacks them.
+_TO_ASSEMBLY = ("-xhip", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-S", "-O1", "-w")
+_REPORTING = ("-ferror-limit=0", "-fno-crash-diagnostics", "-fno-color-diagnostics")
+_ANY = """struct Any {
+  void* at;
+  template <class T> __attribute__((device)) operator T() const { return *(T*)at; }
+  template <class T> __attribute__((device)) void operator=(T value) { *(T*)at = value; }
+};
+__attribute__((global, amdgpu_flat_work_group_size(1, 256))) void probe(void* at) { Any x{at};
+"""
+_FIRST_LINE = _ANY.count("\n") + 1
+_KEEP = 'asm volatile("" ::: "memory");'  # or the next statement's store would erase this one
+_INLINE_ASSEMBLY = re.compile(r"\b_*asm")
+_ERROR_AT_LINE = re.compile(r"probe\.hip:(\d+):\d+: error: (.*)")
+_ERROR = re.compile(r"error: (.*)")
+_LACKS = re.compile(r"needs target feature|Cannot select|not supported on this GPU")
+# Any other error may come from a mistake in an earlier line.
+_IS_ITS_OWN = re.compile(f"{_LACKS.pattern}|undeclared identifier")
+
+
+@dataclass(frozen=True)
+class Clang:
+    path: str
+    version: str
+    targets: frozenset[str]
+    timeout: float
+
+    def compile(self, target: str, statements: list[str]) -> Run:
+        """Its output is the assembly, or the errors."""
+        lines = "".join(f"{{ {' '.join(each.split())} }} {_KEEP}\n" for each in statements)
+        with tempfile.TemporaryDirectory(prefix="archgen-") as directory:
+            source, code = Path(directory, "probe.hip"), Path(directory, "probe.s")
+            source.write_text(f"{_ANY}{lines}}}\n", "utf-8")
+            options = [*_TO_ASSEMBLY, *_REPORTING, f"--offload-arch={target}"]
+            if any(_INLINE_ASSEMBLY.search(each) for each in statements):
+                options += ["-Xclang", "-emit-obj"]  # -S copies it unread
+            answer = run([self.path, *options, "-o", str(code), str(source)], self.timeout)
+            if answer.status == 0 and code.exists():
+                return Run(0, code.read_text(errors="replace"))
+        if answer.status == 0 or not _ERROR.search(answer.output):
+            raise self.fault(f"on {target} it made no code and gave no reason", answer)
+        return answer
+
+    def fault(self, problem: str, answer: Run) -> ArchgenError:
+        message = f"{problem}: it {answer.describe()}; check this installation"
+        return ArchgenError(message, Place(self.path))
+
+    def limits(self, target: str, target_features: list[str]) -> dict[str, Any]:
+        """The measured facts, by name. `target_features` are those to try."""
+
+        def stated(pattern: str, answer: Run) -> int:
+            if not (found := re.search(pattern, answer.output)):
+                raise self.fault(f"it states no limits for {target}", answer)
+            return int(found[1])
+
+        empty = self.compile(target, [])
+        array = f"__attribute__((shared)) volatile char all[{MAX_SIZE + 1}]; all[(int)x] = 1;"
+        return {
+            "warp_size": stated(r"\.wavefront_size: +(\d+)", empty),
+            "max_shared_memory_per_block": stated(
+                r"exceeds limit \((\d+)\)", self.compile(target, [array])
+            ),
+            "max_waves_per_simd": stated(r"; Occupancy: (\d+)", empty),
+            "target_features": tuple(
+                each for each in target_features if not self.compile(f"{target}:{each}+", []).status
+            ),
+        }
+
+    def verdicts(self, target: str, statements: list[str]) -> Mapping[str, Verdict]:
+        """All in one kernel. The back end names no line, so what it refuses is found by halving."""
+        if not statements:
+            return {}
+        answer = self.compile(target, statements)
+        if not answer.status:
+            return dict.fromkeys(statements, Verdict("has"))
+        by_line = {int(n): text for n, text in reversed(_ERROR_AT_LINE.findall(answer.output))}
+        refused = {
+            each: _refusal(by_line[line])
+            for line, each in enumerate(statements, _FIRST_LINE)
+            if line in by_line and (len(statements) == 1 or _IS_ITS_OWN.search(by_line[line]))
+        }
+        if refused:
+            return {**refused, **self.verdicts(target, [x for x in statements if x not in refused])}
+        if len(statements) == 1:
+            return {statements[0]: _refusal(_ERROR.findall(answer.output)[0])}
+        half = len(statements) // 2
+        return {
+            **self.verdicts(target, statements[:half]),
+            **self.verdicts(target, statements[half:]),
+        }
+
+
+def _refusal(message: str) -> Verdict:
+    return Verdict("lacks" if _LACKS.search(message) else "unclear", message)
+
+
+def open_clang(path: str, timeout: float | None = None) -> Clang:
+    timeout = checked_timeout(timeout)
+    answer = run([path, "--target=amdgcn", "--print-supported-cpus"], timeout)
+    version = re.search(r"clang version (\d+)", answer.output)
+    targets = frozenset(re.findall(r"(?m)^\s*(gfx[\w-]+)", answer.output))
+    if answer.status or not version or not targets:
+        problem = f"it lists no AMD targets: it {answer.describe()}; name a clang that has them"
+        raise ArchgenError(problem, Place(path))
+    return Clang(path, version[1], targets, timeout)

@@ -1,0 +1,1 @@
+"""NVIDIA: CUDA's targets, toolkits, compilers and binaries."""

@@ -1,0 +1,141 @@
+"""Asks NVIDIA's cuobjdump for the images and kernels in one binary."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import ArchgenError, Place
+from ...model.target import Version
+from ...programs import DEFAULT_TIMEOUT, Run, Stream, checked_timeout
+from .binary_formats import Format, format_of
+from .targets import Image, Kind, Target
+from .toolkit import find_program
+
+_SECONDS_PER_BYTE = 0.5 / (1 << 20)
+_EMPTY_LINE = os.linesep.encode() * 2
+_ENDING_BYTES = 1000
+_KINDS: dict[bytes, Kind] = {b"elf": "cubin", b"ptx": "ptx", b"nvvm": "lto"}
+
+# Each starts with a literal, which lets the engine skip through hundreds of megabytes of PTX.
+_HEADING = re.compile(rb"Fatbin (\w+) code:\s+=+\s+arch = (\w+)\s+code version = \[(\d+),(\d+)\]")
+_ENTRY = re.compile(rb"entry (?<=\.entry )([\w$]+)")
+# Only a kernel has a bank of parameters, CONSTANT[0].
+_KERNEL = re.compile(rb"Function (\S+):\s+REG:(\d+) STACK:(\w+) SHARED:(\d+) .*CONSTANT\[0\]")
+_MEMBER = re.compile(rb"member (?<![^\n]member ).*:\r?\n")
+# The ELF header calls an `f` cubin plain.
+_CUBIN_TARGET = re.compile(rb"-arch (sm_\w+)|(?i:elf): .*?\bsm=(\w+)")
+_NO_CODE = "does not contain device code"
+
+
+class Usage(NamedTuple):
+    symbol: str
+    target: Target
+    registers: int
+    stack: int | None  # None if recursion or a pointer to a function hides it
+    shared: int  # as cuobjdump counts it
+    is_final: bool  # false until the device link, for code that was compiled with -rdc
+
+
+@dataclass
+class Listing:
+    ptx_versions: dict[Image, Version] = field(default_factory=dict)
+    kernels: dict[Image, set[str]] = field(default_factory=dict)
+    usages: set[Usage] = field(default_factory=set)
+
+    def add(self, heading: re.Match[bytes]) -> Image | None:
+        target = Target.match(heading[2].decode())
+        if target is None or heading[1] not in _KINDS:
+            return None
+        image = Image(target, _KINDS[heading[1]])
+        self.kernels.setdefault(image, set())
+        if image.is_ptx:
+            version = Version(int(heading[3]), int(heading[4]))
+            self.ptx_versions[image] = max(version, self.ptx_versions.get(image, version))
+        return image
+
+
+class Cuobjdump:
+    def __init__(self, named: str | None = None, timeout: float | None = None) -> None:
+        package = "nvidia-cuda-cuobjdump"
+        self.path = named or find_program("cuobjdump", "--cuobjdump PATH", package)
+        self.timeout = None if timeout is None else checked_timeout(timeout)
+
+    def read(self, path: Path, name: str) -> Listing:
+        kind = format_of(path, name)
+        listing = self._read_images(path, name, kind)
+        if kind.is_linked and kind.has_relocatable_code:
+            self._add_relocatable_ptx(listing, path, name)
+        return listing
+
+    def _read_images(self, path: Path, name: str, kind: Format) -> Listing:
+        """Only the text of PTX tells which kernels it has. -all would add a link's inputs."""
+        listing, members = Listing(), iter(kind.members)
+        image = self._target_of_cubin(path, name) if kind.is_cubin else None
+        if image:
+            listing.kernels[image] = set()
+        patterns = (_HEADING, _KERNEL, _ENTRY, *([_MEMBER] if kind.members else []))
+        part = kind
+        for found in self._matches(patterns, path, name, "-res-usage", "-ptx"):
+            if found.re is _MEMBER:
+                part = next(members, Format())
+            elif found.re is _HEADING:
+                image = listing.add(found)
+            elif image:
+                symbol = sys.intern(found[1].decode(errors="replace"))
+                listing.kernels[image].add(symbol)
+                if found.re is _KERNEL:
+                    stack = int(found[3]) if found[3].isdigit() else None
+                    is_final = part.is_linked or not part.has_relocatable_code
+                    listing.usages.add(
+                        Usage(symbol, image.target, int(found[2]), stack, int(found[4]), is_final)
+                    )
+        if next(members, None) is not None:
+            problem = "cuobjdump stopped at a member that is no object file"
+            raise ArchgenError(f"{problem}; unpack it with `ar x`, and inspect those", Place(name))
+        return listing
+
+    def _add_relocatable_ptx(self, listing: Listing, path: Path, name: str) -> None:
+        """The driver can link it for a later GPU, less the kernels that the device link dropped."""
+        linked = set().union(*listing.kernels.values())
+        image = None
+        for found in self._matches((_HEADING, _ENTRY), path, name, "-all", "-ptx"):
+            if found.re is _HEADING:
+                image = listing.add(found) if found[1] == b"ptx" else None
+            elif image and (not linked or found[1].decode() in linked):
+                listing.kernels[image].add(found[1].decode())
+
+    def _target_of_cubin(self, path: Path, name: str) -> Image:
+        blocks = self._output(path, name, "-elf")
+        found = [each for block in blocks for each in _CUBIN_TARGET.findall(block)]
+        if not found:
+            problem = f"{self.path} cannot read this cubin; use that of the toolkit which built it"
+            raise ArchgenError(problem, Place(name))
+        return Image(Target.parse(b"".join(max(found)).decode()))
+
+    def _matches(
+        self, patterns: Sequence[re.Pattern[bytes]], path: Path, name: str, *options: str
+    ) -> Iterator[re.Match[bytes]]:
+        for block in self._output(path, name, *options):
+            found = [each for pattern in patterns for each in pattern.finditer(block)]
+            yield from sorted(found, key=re.Match.start)
+
+    def _output(self, path: Path, name: str, *options: str) -> Iterator[bytes]:
+        """In blocks that end at an empty line, which no match spans."""
+        timeout = self.timeout or DEFAULT_TIMEOUT + path.stat().st_size * _SECONDS_PER_BYTE
+        stream = Stream([self.path, *options, str(path)], timeout)
+        rest = ending = b""
+        for block in stream:
+            ending = (ending + block[-_ENDING_BYTES:])[-_ENDING_BYTES:]
+            whole, gap, rest = (rest + block).rpartition(_EMPTY_LINE)
+            yield whole + gap
+        yield rest
+        text = ending.decode(errors="replace").replace(str(path), name)
+        if stream.status and _NO_CODE not in text:
+            said = re.search(r"cuobjdump \w+ *: (.*)", text)
+            problem = f"cuobjdump {Run(stream.status, said[1] if said else text).describe()}"
+            mend = "it may be truncated, or need a newer cuobjdump"
+            raise ArchgenError(f"{problem}; {mend}", Place(name))

@@ -1,0 +1,69 @@
+"""Narrows a list to what one source file can be built for."""
+
+from collections.abc import Collection, Iterator
+
+from ..facts import Architecture, Database
+from ..loading import Binary, cubin_reach, is_disputed
+from ..targets import Image
+
+# For each requested variant, those that may stand in for it, the closest first.
+VARIANT_PREFERENCE = {"": ("", "f", "a"), "f": ("f", "", "a"), "a": ("a", "f", "")}
+
+
+def gpus_asked_for(database: Database, request: Image) -> list[Architecture]:
+    """Asking for an `f` target asks for the rest of its family."""
+    reach = cubin_reach(database, request.target)
+    return reach if request.target.variant else reach[:1]
+
+
+class Narrowing:
+    """`allowed` is what the file can be built for.
+
+    `specialise` prefers `a` to `f` to plain: a source that lists a variant has a use for it.
+    Otherwise the variant closest to the request is kept.
+    """
+
+    def __init__(self, database: Database, allowed: Collection[Image], *, specialise: bool) -> None:
+        self.database, self.specialise = database, specialise
+        self.buildable = {image.target for image in allowed}
+        self.as_cubins = Binary(database, map(Image, self.buildable))
+        self.as_ptx = Binary(database, (Image(target, "ptx") for target in self.buildable))
+        self.listed_ptx = Binary(database, (image for image in allowed if image.is_ptx))
+
+    def images_for(self, request: Image) -> Iterator[Image]:
+        is_exact = request.target.variant or request.source
+        if is_exact and request.compiled_for in self.buildable:
+            yield request
+            return
+        for gpu in gpus_asked_for(self.database, request):
+            if request.is_ptx:
+                image = self._ptx(self.as_ptx, request, gpu)
+            else:
+                image = self._cubin(request, gpu)
+            if image:
+                yield image
+
+    def _cubin(self, request: Image, gpu: Architecture) -> Image | None:
+        """PTX is a safer way to reach the GPU than a cubin that it may refuse."""
+        cubins = [each._replace(kind=request.kind) for each in self.as_cubins.usable_on(gpu)]
+        trusted = [each for each in cubins if not is_disputed(self.database, each, gpu)]
+        variant = "a" if self.specialise else request.target.variant
+        return (
+            _newest(trusted, variant)
+            or self._ptx(self.listed_ptx, request, gpu)
+            or _newest(cubins, variant)
+        )
+
+    def _ptx(self, among: Binary, request: Image, gpu: Architecture) -> Image | None:
+        """PTX is asked for to reach future GPUs, which only plain PTX can."""
+        usable = among.usable_on(gpu)
+        plain = [each for each in usable if not each.target.variant]
+        return _newest(plain or usable, request.target.variant)
+
+
+def _newest(images: list[Image], variant: str) -> Image | None:
+    """Of the newest architecture's images, the one whose variant is closest."""
+    newest = max((image.target.number for image in images), default=0)
+    order = VARIANT_PREFERENCE[variant]
+    own = (image for image in images if image.target.number == newest)
+    return min(own, key=lambda image: order.index(image.target.variant), default=None)

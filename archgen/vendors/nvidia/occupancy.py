@@ -1,0 +1,147 @@
+"""Resident blocks per SM, by the driver's rules. `templates/_cpp/occupancy*` is the C++ twin."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...errors import ArchgenError
+from .facts import Common, TargetInfo
+
+Limit = Literal["blocks", "threads", "registers", "shared_memory", "barriers"]
+
+
+class Kernel(NamedTuple):
+    """What `cudaFuncGetAttributes` tells of a kernel. None means as much as the GPU allows."""
+
+    registers: int
+    static_shared: int = 0
+    max_threads: int | None = None
+    max_dynamic_shared: int | None = None
+    carveout: int | None = None
+    barriers: int = 1
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    threads: int
+    blocks_per_sm: int
+    warps_per_sm: int
+    occupancy: float
+    limited_by: Limit
+    problem: str | None  # why not even one block fits
+
+
+def round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
+
+
+def _require_within(what: str, value: int | None, least: int, most: int | None = None) -> None:
+    if value is not None and (value < least or (most is not None and value > most)):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise ArchgenError(f"{what} must be {allowed}, not {value}")
+
+
+class Calculator:
+    """One kernel on one target."""
+
+    def __init__(self, common: Common, target: TargetInfo, kernel: Kernel) -> None:
+        self.common, self.target, self.kernel = common, target, kernel
+        self.arch = target.architecture
+        _require_within("registers", self.kernel.registers, 0, self.common.max_registers_per_thread)
+        _require_within("static shared memory", self.kernel.static_shared, 0)
+        _require_within("the kernel's most threads", self.kernel.max_threads, 1)
+        _require_within("the most dynamic shared memory", self.kernel.max_dynamic_shared, 0)
+        _require_within("the carve-out, a percentage,", self.kernel.carveout, 0, 100)
+        _require_within("barriers", self.kernel.barriers, 0, self.common.max_barriers_per_block)
+
+    def at(self, threads: int, dynamic_shared: int = 0) -> Occupancy:
+        _require_within("threads", threads, 1, self.common.max_threads_per_block)
+        _require_within("dynamic shared memory", dynamic_shared, 0)
+        warps = -(-threads // self.common.warp_size)
+        max_warps = self.arch.max_threads_per_sm // self.common.warp_size
+        limits: dict[Limit, int] = {
+            "blocks": self.arch.max_blocks_per_sm,
+            "threads": max_warps // warps,
+            "registers": self._blocks_by_registers(warps),
+            "shared_memory": self._blocks_by_shared_memory(dynamic_shared),
+            "barriers": self._blocks_by_barriers(),
+        }
+        limit = min(limits, key=limits.__getitem__)
+        blocks = limits[limit]
+        problem = None if blocks else self._problem(limit, threads, dynamic_shared)
+        return Occupancy(
+            threads, blocks, blocks * warps, blocks * warps / max_warps, limit, problem
+        )
+
+    def over_block_sizes(self, dynamic_shared: int = 0) -> list[Occupancy]:
+        """Every whole number of warps below the kernel's largest block, and that block."""
+        largest = self.common.max_threads_per_block
+        largest = min(largest, self.kernel.max_threads or largest)
+        sizes = [*range(self.common.warp_size, largest, self.common.warp_size), largest]
+        return [self.at(threads, dynamic_shared) for threads in sizes]
+
+    def best(self, dynamic_shared: int = 0) -> Occupancy:
+        """The block size with the most resident threads, the larger on a tie."""
+        rows = self.over_block_sizes(dynamic_shared)
+        return max(reversed(rows), key=lambda row: row.blocks_per_sm * row.threads)
+
+    def with_registers(self, registers: int) -> "Calculator":
+        return Calculator(self.common, self.target, self.kernel._replace(registers=registers))
+
+    @property
+    def dynamic_shared_limit(self) -> int:
+        room = self.arch.max_shared_memory_per_block - self.kernel.static_shared
+        allowed = self.kernel.max_dynamic_shared
+        return room if allowed is None else min(room, allowed)
+
+    def _blocks_by_registers(self, warps: int) -> int:
+        arch, common = self.arch, self.common
+        per_warp = round_up(self.kernel.registers * common.warp_size, common.register_unit)
+        if per_warp == 0:
+            return arch.max_blocks_per_sm
+        if per_warp * round_up(warps, common.warp_unit) > arch.registers_per_block:
+            return 0
+        per_partition = arch.registers_per_sm // arch.sub_partitions // per_warp
+        return per_partition * arch.sub_partitions // warps
+
+    def _blocks_by_shared_memory(self, dynamic_shared: int) -> int:
+        arch, kernel = self.arch, self.kernel
+        if dynamic_shared > self.dynamic_shared_limit or self._has_too_much_static_shared():
+            return 0
+        used = kernel.static_shared + dynamic_shared + arch.reserved_shared_memory
+        per_block = round_up(used, arch.shared_memory_unit)
+        if per_block == 0:
+            return arch.max_blocks_per_sm
+        percent = 100 if kernel.carveout is None else kernel.carveout
+        wanted = max(arch.shared_memory_per_sm * percent // 100, per_block)
+        return next((size for size in arch.carveouts if size >= wanted), 0) // per_block
+
+    def _has_too_much_static_shared(self) -> bool:
+        """On an "a" target, ptxas lets it grow to the limit with opt-in."""
+        is_large = self.kernel.static_shared > self.common.default_shared_memory_per_block
+        return is_large and self.target.target.variant != "a"
+
+    def _blocks_by_barriers(self) -> int:
+        slots, per_slot = self.arch.max_blocks_per_sm, self.arch.barriers_per_block_slot
+        if per_slot == 0 or self.kernel.barriers == 0:
+            return slots
+        return slots * per_slot // self.kernel.barriers
+
+    def _problem(self, limit: Limit, threads: int, dynamic_shared: int) -> str:
+        if limit == "registers":
+            return (
+                f"{threads} threads of {self.kernel.registers} registers, once rounded up, "
+                f"exceed the {self.arch.registers_per_block:,} that a block may have"
+            )
+        if limit == "barriers":
+            return f"an SM has fewer than {self.kernel.barriers} named barriers"
+        static = self.kernel.static_shared
+        if self._has_too_much_static_shared():
+            return (
+                f"{static:,} bytes of static shared memory exceed the "
+                f"{self.common.default_shared_memory_per_block:,} that ptxas allows; "
+                f"make it dynamic"
+            )
+        return (
+            f"{static + dynamic_shared:,} bytes of shared memory exceed the limit of "
+            f"{static + self.dynamic_shared_limit:,} for a block"
+        )

@@ -1,0 +1,1 @@
+"""NVIDIA's facts as C++ and CMake, for the built-in templates."""

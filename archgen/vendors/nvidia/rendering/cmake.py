@@ -1,0 +1,89 @@
+"""The tables that archgen.cmake looks its answers up in."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from ....model.target import Toolkits
+from ..facts import Database, new_chips_above
+from ..lists.narrow import VARIANT_PREFERENCE
+from ..lists.parse import named_groups
+from ..loading import cubin_reach, is_disputed
+from ..targets import Image
+
+_WIDTH = 100
+
+
+def cmake_facts(database: Database) -> str:
+    return "\n".join(_lines(database))
+
+
+def _lines(database: Database) -> Iterator[str]:
+    architectures = database.architectures.values()
+    yield _set("targets", (target.bare for target in database.targets))
+    yield _set("tegra", (each.number for each in architectures if each.tegra))
+    for each in architectures:
+        if each.renamed_to:
+            yield _set(f"other_name_{each.number}", [each.renamed_to])
+            yield _set(f"other_name_{each.renamed_to}", [each.number])
+
+    yield "\n  # For each target: the first toolkit, the last, and the GPUs that load its cubin."
+    for target, info in database.targets.items():
+        gpus = [gpu.number for gpu in cubin_reach(database, target)]
+        yield _set(f"target_{target.bare}", [*_range(info.cuda), *gpus])
+
+    yield "\n  # The GPUs on which a target's cubin is disputed."
+    for target in database.targets:
+        reach = cubin_reach(database, target)
+        if disputed := [gpu.number for gpu in reach if is_disputed(database, Image(target), gpu)]:
+            yield _set(f"disputed_{target.bare}", disputed)
+
+    yield "\n  # For each requested variant, those that may stand in for it, the closest first."
+    for variant, preferred in VARIANT_PREFERENCE.items():
+        yield _set(f"variants_for_{variant or 'plain'}", (each or "plain" for each in preferred))
+
+    groups = named_groups(database)
+    yield "\n" + _set("names", groups)
+    for name, members in groups.items():
+        yield _set(f"name_{name}", members)
+
+    yield "\n  # For each feature: the first toolkit, the last, and the targets. Exceptions follow."
+    yield _set("features", database.features)
+    for name, feature in database.features.items():
+        holders = {
+            target.bare: info.feature_toolkits[name]
+            for target, info in database.targets.items()
+            if name in info.feature_toolkits
+        }
+        yield _set(f"feature_{name}", [*_range(feature.cuda), *holders])
+        for holder, toolkits in holders.items():
+            if toolkits != feature.cuda:
+                yield _set(f"exception_{name}_{holder}", _range(toolkits))
+
+    yield "\n  # For targets that the database lacks."
+    yield _set("retired", sorted(database.retired))
+    for number, legacy in database.legacy.items():
+        yield _set(f"legacy_{number}", _range(legacy.cuda))
+    yield _set("newest_toolkit", [database.newest_toolkit])
+    yield _set("new_chips_above", [new_chips_above(database)])
+    baselines = (f"{name}={each.since}" for name, each in database.features.items() if each.since)
+    yield _set("features_since", baselines)
+
+    yield "\n  # What the programs that read a list accept, and the options that they need."
+    for name, tool in database.tools.items():
+        yield _set(f"tool_{name}", [f'"{tool.name}"'])
+        yield _set(f"accepts_{name}", (target.bare for target in sorted(tool.accepts)))
+        for number, option in tool.options.items():
+            yield _set(f"option_{name}_{number}", [option])
+
+
+def _range(toolkits: Toolkits) -> list[object]:
+    return [toolkits.since or 0, toolkits.until or 999]
+
+
+def _set(name: str, items: Iterable[object]) -> str:
+    line = "  set(" + " ".join([f"archgen_{name}", *map(str, items)]) + ")"
+    if len(line) <= _WIDTH:
+        return line
+    return textwrap.fill(
+        line, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )

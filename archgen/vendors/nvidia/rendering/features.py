@@ -1,0 +1,129 @@
+"""Which targets have a feature, said once for the preprocessor and once for C++."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from ....cpp import RESERVED, Condition, Term, expression
+from ....model.target import Toolkits
+from ..facts import Database, Feature
+from ..targets import Target
+
+
+class Dialect(NamedTuple):
+    """Tests on the target, to be filled in with it."""
+
+    version: str
+    at_least: str
+    f_or_a: str
+    exactly: Mapping[str, str]  # by variant
+
+
+@cache
+def in_macros(prefix: str) -> Dialect:
+    is_chip = f"{prefix}_ARCH == {{0.cuda_arch}}"
+    return Dialect(
+        version=f"{prefix}_DETAIL_CUDA",
+        at_least=f"{prefix}_ARCH >= {{0.cuda_arch}}",
+        f_or_a=f"{prefix}_DETAIL_F_OR_A({{0.cuda_arch}})",
+        exactly={
+            "": f"({is_chip} && !{prefix}_DETAIL_F)",
+            "f": f"({is_chip} && {prefix}_DETAIL_F && !{prefix}_DETAIL_A)",
+            "a": f"{prefix}_ARCH_SPECIFIC({{0.cuda_arch}})",
+        },
+    )
+
+
+_IN_CPP = Dialect(
+    version="cuda",
+    at_least="target.cc >= {0.number}",
+    f_or_a="detail::is_f_or_a(target, {0.number})",
+    exactly={
+        "": "target == Target{{{0.number}}}",
+        "f": "target == Target{{{0.number}, Variant::f}}",
+        "a": "target == Target{{{0.number}, Variant::a}}",
+    },
+)
+
+
+def feature_branches(
+    database: Database, feature: Feature, dialect: Dialect
+) -> list[tuple[Condition, int]]:
+    """The first that holds gives 1 or 0; where none does, the target lacks the feature."""
+    branches = []
+    listed = set()  # the targets that have it as usual, and not by `since`
+    for target, info in database.targets.items():
+        toolkits = info.feature_toolkits.get(feature.name)
+        is_baseline = feature.is_baseline_on(target.number)
+        if toolkits == feature.cuda:
+            if not is_baseline:
+                listed.add(target)
+            continue
+        if toolkits:
+            in_toolkit = toolkit_terms(dialect.version, toolkits)
+            branches.append((Condition([_exactly(database, target, dialect)], in_toolkit), 1))
+        if is_baseline:
+            branches.append((Condition([_exactly(database, target, dialect)]), 0))
+
+    terms = list(_target_terms(database, listed, dialect))
+    if feature.since:
+        first = Target(feature.since)
+        terms.append(Term(dialect.at_least.format(first), f"{first} and later"))
+    if terms:
+        branches.append((Condition(terms, toolkit_terms(dialect.version, feature.cuda)), 1))
+    return branches
+
+
+def enumerators(database: Database) -> dict[str, str]:
+    """Each feature's name in C++. An overlay may have called one `double`, `unix` or `2cta`."""
+    names = {}
+    for name in database.features:
+        spelled = f"_{name}" if name[0].isdigit() else name
+        while spelled in RESERVED or (spelled != name and spelled in database.features):
+            spelled += "_"
+        names[name] = spelled
+    return names
+
+
+def has_cases(database: Database) -> str:
+    """The body of the switch in has()."""
+    lines = []
+    for name, enumerator in enumerators(database).items():
+        lines.append(f"    case Feature::{enumerator}:")
+        branches = feature_branches(database, database.features[name], _IN_CPP)
+        usual = "false"
+        if branches and branches[-1][1]:
+            usual = expression(branches.pop()[0], len("      return"))
+        for condition, value in branches:
+            answer = "true" if value else "false"
+            lines.append(f"      if ({expression(condition, len('      if('))}) return {answer};")
+        lines.append(f"      return {usual};")
+    return "\n".join(lines)
+
+
+def toolkit_terms(version: str, toolkits: Toolkits) -> list[str]:
+    """Comparisons that hold the macro `version` within `toolkits`."""
+    ends = ((">=", toolkits.since), ("<=", toolkits.until))
+    return [f"{version} {operator} {end.encoded}" for operator, end in ends if end]
+
+
+def label(database: Database, target: Target) -> str:
+    return f"{target}, {database.architectures[target.number].name}"
+
+
+def f_or_a(database: Database, plain: Target, dialect: Dialect) -> Term:
+    specific = Target(plain.number, "a")
+    return Term(dialect.f_or_a.format(plain), f"{plain}f, {label(database, specific)}")
+
+
+def _exactly(database: Database, target: Target, dialect: Dialect) -> Term:
+    return Term(dialect.exactly[target.variant].format(target), label(database, target))
+
+
+def _target_terms(database: Database, targets: set[Target], dialect: Dialect) -> Iterator[Term]:
+    for target in sorted(targets):
+        both_variants = {Target(target.number, "f"), Target(target.number, "a")}
+        if not target.variant or not both_variants <= targets:
+            yield _exactly(database, target, dialect)
+        elif target.variant == "f":
+            yield f_or_a(database, target.plain, dialect)
