@@ -27,6 +27,8 @@ common:
   warp_unit: 4 # a launch is checked as if its warps were rounded up to this
   default_shared_memory_per_block: 48 KiB
   max_barriers_per_block: 16
+  # On targets with these suffixes, ptxas lets static shared memory pass the default.
+  large_static_shared_on: [a]
 
 # Older than anything described here. Code that names one is old, not wrong.
 retired: [sm_10, sm_11, sm_12, sm_13, sm_20, sm_21, sm_30, sm_32, sm_35, sm_37]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .errors import ArchgenError
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = [
     "ArchgenError",
     "Database",
@@ -37,9 +37,10 @@ if TYPE_CHECKING:
         render_headers,
     )
     from .binaries.inspection import Inspection
-    from .vendors.nvidia.facts import Database, TargetInfo
-    from .vendors.nvidia.lists.formats import Flags
-    from .vendors.nvidia.occupancy import Occupancy
+    from .database.database import Database
+    from .model.flags import Flags
+    from .model.gpu import TargetInfo
+    from .model.occupancy import Occupancy
 else:
 
     def __getattr__(name: str) -> object:

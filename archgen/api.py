@@ -1,29 +1,29 @@
 """The functions that `import archgen` offers. docs/python.md describes them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from . import arguments as read
 from .arguments import ListLike, PathLike, TargetLike, VersionLike
 from .binaries.inspection import Demands, Inspection, inspect_files
 from .config.settings import Output, Settings, check_settings
 from .database.build import load_database
+from .database.database import Database
+from .errors import ArchgenError, unknown
 from .files import read_input
 from .generate.render import Renderer
-from .model.target import Version
+from .model.flags import Flags, ListRequest
+from .model.gpu import TargetInfo
+from .model.occupancy import Kernel, Occupancy
 from .model.tuning import Scalar
+from .model.versions import Version
 from .tunings import choosing
-from .vendors.amd.lists import amd_flags, is_amd_list
 from .vendors.nvidia.cuobjdump import Cuobjdump
-from .vendors.nvidia.facts import Database, TargetInfo
 from .vendors.nvidia.lists.availability import Availability
-from .vendors.nvidia.lists.formats import Flags, spell
-from .vendors.nvidia.lists.resolve import best_image, resolve
-from .vendors.nvidia.occupancy import Calculator, Kernel, Occupancy
+from .vendors.nvidia.lists.resolve import best_image
 from .vendors.nvidia.toolkit import toolkit_version
+from .vendors.registry import formats
 
 
 def load(*overlays: PathLike | Iterable[PathLike]) -> Database:
@@ -59,7 +59,7 @@ def lookup(target: TargetLike, *, database: Database | None = None) -> TargetInf
     """Look up the facts about one target.
 
     Args:
-        target: Any spelling, such as "sm_90a", "9.0a" or (9, 0).
+        target: Any spelling or product, such as "sm_90a", (9, 0), "gfx942" or "MI300X".
         database: From `load`; by default the built-in one.
 
     Returns:
@@ -69,9 +69,7 @@ def lookup(target: TargetLike, *, database: Database | None = None) -> TargetInf
         ArchgenError: The database has no such target.
     """
     database = _database(database)
-    info = database.lookup(read.target("target", target))
-    macros = {**database.macros, **info.architecture.macros}
-    return replace(info, architecture=replace(info.architecture, macros=macros))
+    return database.with_default_macros(database.lookup(read.target("target", target)))
 
 
 def arch_flags(
@@ -101,19 +99,17 @@ def arch_flags(
     Raises:
         ArchgenError: The list cannot be read, or asks for what the toolkit cannot build.
     """
-    database, format = _database(database), read.optional_text("format", format)
-    text = read.target_list("architectures", architectures)
-    narrowing: dict[str, Any] = {
-        "supported": None if supported is None else read.target_list("supported", supported),
-        "needs": read.features("needs", needs),
-        "drop_unsupported": drop_unsupported,
-    }
-    if is_amd_list(database, text):
-        return amd_flags(database, text, format, **narrowing)
-    format = "nvcc" if format is None else format
-    toolkit = toolkit_version(read.version("cuda", cuda))
-    resolution = resolve(database, text, toolkit, tool=database.tools.get(format), **narrowing)
-    return spell(resolution, format)
+    request = ListRequest(
+        read.target_list("architectures", architectures),
+        read.optional_text("format", format),
+        read.version("cuda", cuda),
+        None if supported is None else read.target_list("supported", supported),
+        read.features("needs", needs),
+        drop_unsupported,
+    )
+    if request.format not in (None, *formats()):
+        raise ArchgenError(unknown("format", str(request.format), formats()))
+    return _database(database).vendor_of_list(request.text).flags(request)
 
 
 def kernel_occupancy(
@@ -152,7 +148,8 @@ def kernel_occupancy(
         carveout=read.optional_number("carveout", carveout),
         barriers=read.number("barriers", barriers),
     )
-    calculator = Calculator(database.common, lookup(target, database=database), kernel)
+    name = read.target("target", target)
+    calculator = database.vendor_of(name).calculator(name, kernel)
     shared = read.number("shared", shared)
     if threads is None:
         return calculator.best(shared)
@@ -181,10 +178,10 @@ def best_target(
     Raises:
         ArchgenError: The GPU or a feature is unknown, or no toolkit was named or found.
     """
-    database = _database(database)
-    number = database.target_named(read.target("gpu", gpu)).number
+    facts = _database(database).nvidia
+    number = facts.target_named(read.target("gpu", gpu)).number
     toolkit = toolkit_version(read.version("cuda", cuda))
-    image = best_image(database, number, toolkit, read.features("needs", needs))
+    image = best_image(facts, number, toolkit, read.features("needs", needs))
     return str(image) if image else None
 
 
@@ -217,9 +214,10 @@ def choose(
         ArchgenError: A name is unknown, a key or size is missing, or the tuning is wrong.
     """
     database = _database(database)
-    device = database.target_named(read.target("gpu", gpu)).plain
-    built = None if image is None else database.target_named(read.target("image", image))
-    Availability(database, database.newest_toolkit).refuse_typos(filter(None, (device, built)))
+    facts = database.nvidia
+    device = facts.target_named(read.target("gpu", gpu)).plain
+    built = None if image is None else facts.target_named(read.target("image", image))
+    Availability(facts, facts.newest_toolkit).refuse_typos(filter(None, (device, built)))
     numbers = {
         size: read.number(size, value) for size, value in read.mapping("sizes", sizes).items()
     }
@@ -270,7 +268,7 @@ def inspect(
         read.optional_number("max_stack", max_stack),
     )
     paths = read.paths("files", files)
-    return inspect_files(_database(database), paths, Cuobjdump(), demands)
+    return inspect_files(_database(database).nvidia, paths, Cuobjdump(), demands)
 
 
 def render_headers(

@@ -8,8 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from .documents.readers import whole_number
 from .errors import ArchgenError
-from .vendors.nvidia.facts import TargetInfo
-from .vendors.nvidia.targets import Target
+from .model.gpu import TargetInfo
 
 # (9, 0) is what torch.cuda.get_device_capability() returns.
 TargetLike: TypeAlias = str | float | tuple[int, int] | TargetInfo
@@ -50,20 +49,18 @@ def _is_number(given: object) -> bool:
     return isinstance(given, int | float | SupportsIndex) and not isinstance(given, bool)
 
 
-def _is_capability(given: object) -> bool:
-    """(9, 0), and not the list (80, 90)."""
-    match given:
-        case [int(), int(minor)]:
-            return 0 <= minor <= 9
-    return False
-
-
 def _as_target(given: Any) -> str | None:
-    if isinstance(given, TargetInfo):
-        return given.name
-    if _is_capability(given):
-        return f"{given[0]}.{given[1]}"
-    return str(given) if isinstance(given, str | Target) or _is_number(given) else None
+    """Spells a target as text; None if the value is not one."""
+    match given:
+        case TargetInfo():
+            return given.name
+        case [int(major), int(minor)] if 0 <= minor <= 9:  # (9, 0), and not the list (80, 90)
+            return f"{major}.{minor}"
+        case str():
+            return given
+        case object(number=int(), variant=str()):  # the `target` of a TargetInfo
+            return str(given)
+    return str(given) if _is_number(given) else None
 
 
 def target(name: str, given: object) -> str:

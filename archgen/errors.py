@@ -28,6 +28,14 @@ class ArchgenError(Exception):
         super().__init__(f"{place}: {message}" if place else message)
 
 
+class NotATarget(ArchgenError):
+    """A vendor cannot read the text as a target. It may be another vendor's."""
+
+    def __init__(self, text: str, fix: str, place: Place | None = None) -> None:
+        super().__init__(f"{quoted(text)} is not a target; {fix}", place)
+        self.text, self.place = text, place
+
+
 def quoted(text: str) -> str:
     """A user's text, made short and printable for a message."""
     shown = text if len(text) <= 60 else text[:57] + "..."

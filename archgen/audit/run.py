@@ -6,9 +6,9 @@ from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.target import Version
+from ..database.database import Database
+from ..model.versions import Version
 from ..progress import counted
-from ..vendors.nvidia.facts import Database
 from .analysis.advice import Advice
 from .analysis.calls import Calls
 from .analysis.file import File
@@ -22,6 +22,7 @@ from .preprocessor.source import Source
 from .preprocessor.targets import Mask, TargetSet
 from .preprocessor.units import Preprocessor, Reading
 from .preprocessor.view import View
+from .renderings import ArchHeaders
 from .rules.catalog import RULES
 from .stage import Job, Stage
 
@@ -64,6 +65,7 @@ class Auditor:
         self.library = Library(paths, warn)
         self._findings = Findings(RULES, project.is_excluded, warn)
         self._targets: dict[Version | None, TargetSet] = {}
+        self._arch_headers: dict[Version | None, ArchHeaders] = {}
         self._preprocessors: dict[object, Preprocessor] = {}
         self._files: dict[View, File] = {}
         self._checked: dict[View, set[object]] = {}
@@ -117,7 +119,9 @@ class Auditor:
         key = (build.cuda, build.directories, build.is_complete)
         if key not in self._preprocessors:
             targets = self._targets.setdefault(build.cuda, TargetSet(self.database, build.cuda))
-            predefined = Predefined(targets, self.project.prefixes, is_complete=build.is_complete)
+            headers = ArchHeaders(targets, self.project.prefixes)
+            generated = self._arch_headers.setdefault(build.cuda, headers).macro
+            predefined = Predefined(targets, generated, is_complete=build.is_complete)
             self._preprocessors[key] = Preprocessor(
                 self.library, predefined, build.directories, self.project.headers
             )
@@ -217,4 +221,4 @@ def _is_for_hip(path: Path, build: Build, reading: Reading) -> bool:
     """nvcc compiles HIP too, on NVIDIA's platform; a command with its targets says so."""
     if build.is_complete and build.targets:
         return False
-    return build.is_for_amd or path.suffix == ".hip" or reading.needs_hip
+    return build.is_for_hip or path.suffix == ".hip" or reading.needs_hip

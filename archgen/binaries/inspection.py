@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..errors import ArchgenError, abridged
 from ..progress import counted
 from ..vendors.nvidia.cuobjdump import Cuobjdump, Listing
-from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.lists.parse import images_named
 from ..vendors.nvidia.targets import Target
 from .finding import Found, binaries_in
@@ -39,10 +39,10 @@ class Inspection:
 
 
 def inspect_files(
-    database: Database, paths: Sequence[Path], cuobjdump: Cuobjdump, demands: Demands
+    facts: CudaFacts, paths: Sequence[Path], cuobjdump: Cuobjdump, demands: Demands
 ) -> Inspection:
     """Reads every binary under `paths`, and checks it against the demands."""
-    question = _question(database, demands)
+    question = _question(facts, demands)
     notes: dict[str, None] = {}
     binaries = []
     failures: list[str] = []
@@ -51,7 +51,7 @@ def inspect_files(
         for found, listing in listings:
             if listing.kernels:
                 without_code.pop(found.named_as, None)
-                report = Report(database, listing, question, notes.setdefault)
+                report = Report(facts, listing, question, notes.setdefault)
                 binaries.append(report.binary(found.name))
                 failures += _unsupported(binaries[-1], report, demands.allow_missing)
     empty = [f"{path}: no code for NVIDIA GPUs is in it" for path in without_code]
@@ -73,11 +73,11 @@ def inspect_files(
     return Inspection(tuple(binaries), tuple(failures), tuple(notes))
 
 
-def _question(database: Database, demands: Demands) -> Question:
-    most = database.common.max_threads_per_block
+def _question(facts: CudaFacts, demands: Demands) -> Question:
+    most = facts.common.max_threads_per_block
     if demands.threads is not None and not 1 <= demands.threads <= most:
         raise ArchgenError(f"threads must be from 1 to {most}, not {demands.threads}")
-    images = [] if demands.require is None else images_named(database, demands.require)
+    images = [] if demands.require is None else images_named(facts, demands.require)
     needs_kernels = demands.threads is not None or demands.max_stack is not None
     glob = demands.kernels or ("*" if needs_kernels else None)
     return Question(sorted({each.target.plain for each in images}), glob, demands.threads)

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..model.target import Version
+from ..model.image import Runs
+from ..model.occupancy import Kernel
+from ..model.versions import Version
 from ..vendors.nvidia.cuobjdump import Listing, Usage
-from ..vendors.nvidia.facts import Database, assuming
-from ..vendors.nvidia.loading import Runs, coverage
-from ..vendors.nvidia.occupancy import Calculator, Kernel
-from ..vendors.nvidia.targets import Image, Target
+from ..vendors.nvidia.facts import CudaFacts, assuming
+from ..vendors.nvidia.loading import coverage
+from ..vendors.nvidia.occupancy import CudaCalculator
+from ..vendors.nvidia.targets import LTO_NOTE, CudaImage, Target
 from .names import matches, readable
 
 _WORSE_THAN: dict[Runs, tuple[Runs, ...]] = {
@@ -55,10 +57,10 @@ class Question(NamedTuple):
 
 class Report:
     def __init__(
-        self, database: Database, listing: Listing, question: Question, note: Callable[[str], None]
+        self, facts: CudaFacts, listing: Listing, question: Question, note: Callable[[str], None]
     ) -> None:
-        self.known, self.listing, self.question, self.note = database, listing, question, note
-        self.database = assuming(database, [*(x.target for x in listing.kernels), *question.gpus])
+        self.known, self.listing, self.question, self.note = facts, listing, question, note
+        self.facts = assuming(facts, [*(x.target for x in listing.kernels), *question.gpus])
         self._names: dict[str, str] = {}
 
     def binary(self, file: str) -> Binary:
@@ -66,7 +68,7 @@ class Report:
         for unknown in sorted({x.target.plain for x in order} - self.known.targets.keys()):
             self.note(f"{unknown} is not in the database, so the usual rules are assumed for it")
         if any(each.kind == "lto" for each in order):
-            self.note("an lto image runs only once a device link with -dlto has made it a cubin")
+            self.note(LTO_NOTE)
         kernels = self._kernels(self.question.kernels) if self.question.kernels else []
         return Binary(file, tuple(map(str, order)), dict(self._gpus()), tuple(kernels))
 
@@ -79,26 +81,26 @@ class Report:
         drivers = {x: self.known.toolkit_of_ptx(v) for x, v in self.listing.ptx_versions.items()}
         toolkits = [
             *drivers.values(),
-            *(self.database.targets[x.target].cuda.since for x in images),
+            *(self.facts.targets[x.target].cuda.since for x in images),
         ]
         cuda = max(filter(None, toolkits), default=None)
         groups = [
-            (symbols, coverage(self.database, held_by, cuda))
+            (symbols, coverage(self.facts, held_by, cuda))
             for held_by, symbols in self._by_images().items()
         ]
-        for index, (gpu, image, runs) in enumerate(coverage(self.database, images, cuda)):
+        for index, (gpu, image, runs) in enumerate(coverage(self.facts, images, cuda)):
             missing = [each for each, rows in groups if rows[index].runs in _WORSE_THAN[runs]]
             driver: Version | None = drivers.get(image) if image else None
             names = tuple(self.names(set().union(*missing)))
             yield str(gpu.target), GpuSupport(runs, _text(image), _text(driver), names)
 
-    def _by_images(self) -> dict[tuple[Image, ...], set[str]]:
+    def _by_images(self) -> dict[tuple[CudaImage, ...], set[str]]:
         """Each source file has its own images, so a GPU may get some kernels and not others."""
-        holders: dict[str, tuple[Image, ...]] = {}
+        holders: dict[str, tuple[CudaImage, ...]] = {}
         for image, symbols in self.listing.kernels.items():
             for symbol in symbols:
                 holders[symbol] = (*holders.get(symbol, ()), image)
-        groups: dict[tuple[Image, ...], set[str]] = {}
+        groups: dict[tuple[CudaImage, ...], set[str]] = {}
         for symbol, images in holders.items():
             groups.setdefault(images, set()).add(symbol)
         return groups
@@ -129,7 +131,7 @@ class Report:
 
     def _kernel(self, usage: Usage) -> KernelUsage:
         symbol, target, registers, stack, shared, is_final = usage
-        info = self.database.targets[target]
+        info = self.facts.targets[target]
         known = self.known.architectures
         reserved = known.get(target.number, known[max(known)]).reserved_shared_memory
         has_reserve = target.number >= self.known.reserve_in_cubins_since
@@ -137,7 +139,7 @@ class Report:
             shared -= reserved
         blocks = None
         if self.question.threads is not None and target.number in known:
-            calculator = Calculator(self.known.common, info, Kernel(registers, shared))
+            calculator = CudaCalculator(self.known.common, info, Kernel(registers, shared))
             blocks = calculator.at(self.question.threads).blocks_per_sm
         return KernelUsage(
             self._names[symbol], symbol, str(target), registers, shared, stack, blocks

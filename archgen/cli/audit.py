@@ -17,9 +17,9 @@ from ..audit.sarif import sarif_log
 from ..audit.stage import Stage
 from ..config.settings import Config, load_config
 from ..database.build import load_database
+from ..database.database import Database
 from ..errors import ArchgenError, Place, unknown
-from ..model.target import Version
-from ..vendors.nvidia.facts import Database
+from ..model.versions import Version
 from . import project
 from .printing import plural, print_json, tell
 

@@ -1,44 +1,27 @@
 """`archgen flags`"""
 
 from argparse import Namespace
-from typing import Any
 
 from ..arguments import features
 from ..errors import ArchgenError
-from ..vendors.amd.lists import amd_flags, is_amd_list
-from ..vendors.nvidia.lists.formats import Flags, as_built, spell
-from ..vendors.nvidia.lists.resolve import Resolution, resolve
-from ..vendors.nvidia.loading import coverage
-from ..vendors.nvidia.toolkit import toolkit_version
+from ..model.flags import BuildCoverage, Flags, ListRequest
 from . import project
-from .printing import how_it_runs, print_json, print_table, products_of, tell
+from .printing import RUNS_IN_WORDS, print_json, print_table, tell, with_driver
 
 
 def run(args: Namespace) -> int:
     if args.json and not args.coverage:
         raise ArchgenError("--json is for --coverage; pass both")
-    database = project.database(args)
-    text, format = ";".join(args.list), args.format or "nvcc"
+    text = ";".join(args.list)
     needs = [name for names in args.needs for name in features("--needs", names) or [names]]
-    narrowing: dict[str, Any] = {
-        "supported": args.supported,
-        "needs": needs,
-        "drop_unsupported": args.drop_unsupported,
-    }
-    if is_amd_list(database, text):
-        if args.coverage:
-            raise ArchgenError("--coverage is for NVIDIA; AMD code runs only on its own target")
-        _print_flags(amd_flags(database, text, args.format, **narrowing))
-        return 0
-    cuda = toolkit_version(args.cuda)
-    resolution = resolve(database, text, cuda, tool=database.tools.get(format), **narrowing)
-    flags = spell(resolution, format)
+    request = ListRequest(
+        text, args.format, args.cuda, args.supported, needs, args.drop_unsupported
+    )
+    vendor = project.database(args).vendor_of_list(text)
     if args.coverage:
-        for note in flags.notes:
-            tell(note)
-        _print_coverage(as_built(resolution, format), args.json)
+        _print_coverage(vendor.coverage(request), args.json)
     else:
-        _print_flags(flags)
+        _print_flags(vendor.flags(request))
     return 0
 
 
@@ -51,28 +34,26 @@ def _print_flags(flags: Flags) -> None:
         tell("the result is empty: skip this file, or the compiler will use its default target")
 
 
-def _print_coverage(built: Resolution, as_json: bool) -> None:
-    database = built.database
-    rows = coverage(database, built.images, built.cuda)
-    if any(image.kind == "lto" for image in built.images):
-        tell("an lto image runs only once a device link with -dlto has made it a cubin")
-    if as_json:
-        print_json(
-            [
-                {
-                    "gpu": str(row.gpu.target),
-                    "name": row.gpu.name,
-                    "products": products_of(database, row.gpu),
-                    "runs": row.runs,
-                    "image": row.image and str(row.image),
-                    "driver": str(built.cuda) if row.runs == "jit" else None,
-                }
-                for row in rows
-            ]
+def _print_coverage(coverage: BuildCoverage, as_json: bool) -> None:
+    for note in coverage.notes:
+        tell(note)
+    records, table = [], [("GPU", "name", "runs", "from", "products")]
+    for gpu, image, runs in coverage.rows:
+        driver = str(coverage.driver) if runs == "jit" else None
+        records.append(
+            {
+                "gpu": str(gpu.target),
+                "name": gpu.name,
+                "products": gpu.products,
+                "runs": runs,
+                "image": image and str(image),
+                "driver": driver,
+            }
         )
-        return
-    table = [("GPU", "name", "runs", "from", "products")]
-    for row in rows:
-        products = ", ".join(products_of(database, row.gpu)[:3])
-        table.append((str(row.gpu.target), row.gpu.name, *how_it_runs(row, built.cuda), products))
-    print_table(table)
+        origin = with_driver(image.origin if image else "", driver)
+        products = ", ".join(gpu.products[:3])
+        table.append((str(gpu.target), gpu.name, RUNS_IN_WORDS[runs], origin, products))
+    if as_json:
+        print_json(records)
+    else:
+        print_table(table)

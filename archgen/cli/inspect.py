@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from ..binaries.inspection import Demands, inspect_files
-from ..binaries.report import Binary, GpuSupport
+from ..binaries.report import Binary
 from ..errors import abridged
 from ..vendors.nvidia.cuobjdump import Cuobjdump
-from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.targets import Target
 from . import project
-from .printing import RUNS_IN_WORDS, plural, print_json, print_table, products_of, tell
+from .printing import RUNS_IN_WORDS, plural, print_json, print_table, tell, with_driver
 
 _KERNELS_SHOWN = 20
 
 
 def run(args: Namespace) -> int:
-    database = project.database(args)
+    facts = project.database(args).nvidia
     demands = Demands(args.require, args.allow_missing, args.kernels, args.threads, args.max_stack)
-    found = inspect_files(database, args.files, Cuobjdump(args.cuobjdump, args.timeout), demands)
+    found = inspect_files(facts, args.files, Cuobjdump(args.cuobjdump, args.timeout), demands)
     lists_kernels = args.kernels is not None or args.threads is not None
     if args.json:
         print_json([_record(each, lists_kernels, args.threads) for each in found.binaries])
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
             alike.setdefault((binary.images, *binary.gpus.values()), []).append(binary)
         for position, binaries in enumerate(alike.values()):
             print(end="\n" if position else "")
-            _print_support(database, binaries, args.all)
+            _print_support(facts, binaries, args.all)
     for message in (*found.notes, *found.failures):
         tell(message)
     return 1 if found.failures else 0
@@ -43,8 +43,9 @@ def _record(binary: Binary, lists_kernels: bool, threads: int | None) -> dict[st
     record: dict[str, object] = {"file": binary.file, "images": binary.images, "gpus": gpus}
     if lists_kernels:
         record["kernels"] = kernels = list(map(asdict, binary.kernels))
-        for kernel in kernels if threads is None else ():
-            del kernel["blocks_per_sm"]
+        if threads is None:
+            for kernel in kernels:
+                del kernel["blocks_per_sm"]
     return record
 
 
@@ -52,7 +53,7 @@ def _listed(names: Sequence[str], in_full: bool) -> str:
     return "".join(f"\n  {name}" for name in names) if in_full else f" {abridged(names)}"
 
 
-def _print_support(database: Database, alike: Sequence[Binary], in_full: bool) -> None:
+def _print_support(facts: CudaFacts, alike: Sequence[Binary], in_full: bool) -> None:
     binary = alike[0]
     files = [each.file for each in alike]
     print("\n".join(files) if in_full else abridged(files, width=1000))
@@ -60,10 +61,11 @@ def _print_support(database: Database, alike: Sequence[Binary], in_full: bool) -
     table = [("GPU", "runs", "from", "lacks", "products")]
     lacking: dict[tuple[str, ...], list[str]] = {}
     for name, support in binary.gpus.items():
-        gpu = database.architectures.get(Target.parse(name).number)
-        products = ", ".join(products_of(database, gpu)[:3]) if gpu else "not in the database"
+        gpu = facts.architectures.get(Target.parse(name).number)
+        products = ", ".join(facts.products_of(gpu)[:3]) if gpu else "not in the database"
         lacks = plural(len(support.missing), "kernel") if support.missing else ""
-        table.append((name, RUNS_IN_WORDS[support.runs], _origin(support), lacks, products))
+        origin = with_driver(support.image or "", support.driver)
+        table.append((name, RUNS_IN_WORDS[support.runs], origin, lacks, products))
         if support.missing:
             lacking.setdefault(support.missing, []).append(name)
     print_table(table if lacking else [(*row[:3], row[4]) for row in table])
@@ -71,11 +73,6 @@ def _print_support(database: Database, alike: Sequence[Binary], in_full: bool) -
         print(f"missing on {', '.join(gpus)}:{_listed(missing, in_full)}")
     if not in_full and any(abridged(each) != ", ".join(each) for each in lacking):
         print("--all shows them all")
-
-
-def _origin(support: GpuSupport) -> str:
-    driver = f" (driver for CUDA {support.driver}+)" if support.driver else ""
-    return f"{support.image or ''}{driver}"
 
 
 def _print_kernels(binary: Binary, threads: int | None, in_full: bool) -> None:

@@ -1,71 +1,29 @@
 """`archgen list`"""
 
 from argparse import Namespace
+from typing import Any
 
-from ..model.describe import describe, describe_amd
-from ..vendors.amd.facts import Amd
-from ..vendors.nvidia.facts import Database
+from ..database.database import Database
+from ..vendors.interface import Vendor
 from . import project
 from .printing import print_json, print_table
-
-_HEADINGS = (
-    "arch",
-    "name",
-    "variants",
-    "threads/SM",
-    "blocks/SM",
-    "shared/SM",
-    "toolkits",
-    "products",
-)
 
 
 def run(args: Namespace) -> int:
     database = project.database(args)
-    if args.amd and args.json:
-        print_json([describe_amd(database, each) for each in database.amd.architectures.values()])
-    elif args.amd:
-        _print_amd(database.amd)
-    else:
-        _print_nvidia(database, args.json)
-        if database.amd.architectures and not args.json:
+    named = [each for each in database.vendors if each.section and getattr(args, each.section)]
+    if args.json:
+        # Each vendor's records have other keys, so only the first's are printed unasked.
+        vendors = named or database.vendors[:1]
+        print_json([record for vendor in vendors for record in _records(database, vendor)])
+        return 0
+    for position, vendor in enumerate(named or [x for x in database.vendors if x.targets]):
+        if position:
             print()
-            _print_amd(database.amd)
+        print_table(vendor.overview())
     return 0
 
 
-def _print_amd(amd: Amd) -> None:
-    rows = [
-        (
-            each.target,
-            each.name,
-            each.warp_size,
-            each.max_threads_per_sm,
-            f"{each.max_shared_memory_per_block / 1024:g} KiB",
-            ", ".join(each.products[:2]),
-        )
-        for each in amd.architectures.values()
-    ]
-    print_table([("arch", "name", "warp", "threads/SM", "shared/block", "products"), *rows])
-
-
-def _print_nvidia(database: Database, as_json: bool) -> None:
-    plain = [info for target, info in database.targets.items() if not target.variant]
-    records = [describe(database, info) for info in plain]
-    if as_json:
-        print_json(records)
-        return
-    rows = [
-        (
-            info.name,
-            f"{record['name']} (Tegra)" if record["tegra"] else record["name"],
-            " ".join(name.removeprefix(info.name) for name in record["targets"][1:]),
-            record["max_threads_per_sm"],
-            record["max_blocks_per_sm"],
-            f"{record['shared_memory_per_sm'] / 1024:g} KiB",
-            info.cuda,
-            ", ".join(record["products"][:2]),
-        )
-        for info, record in zip(plain, records, strict=True)
-    ]
-    print_table([_HEADINGS, *rows])
+def _records(database: Database, vendor: Vendor) -> list[dict[str, Any]]:
+    infos = (vendor.targets[gpu.target] for gpu in vendor.architectures.values())
+    return [vendor.describe(database.with_default_macros(info)) for info in infos]

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from ..files import write_files
-from ..vendors.nvidia.occupancy import Calculator, Kernel, Occupancy
+from ..model.occupancy import Kernel, Occupancy
 from . import project
 from .plot import draw
 from .printing import plural, print_json, print_table, tell
@@ -14,11 +14,11 @@ _HEADINGS = ("threads", "blocks/SM", "warps/SM", "occupancy", "limited by")
 
 def run(args: Namespace) -> int:
     database = project.database(args)
-    info = database.lookup(args.target)
     kernel = Kernel(
         args.registers, args.static_shared, carveout=args.carveout, barriers=args.barriers
     )
-    calculator = Calculator(database.common, info, kernel)
+    calculator = database.vendor_of(args.target).calculator(args.target, kernel)
+    info = calculator.target
     is_table = args.threads is None
     answer = calculator.best(args.shared) if is_table else calculator.at(args.threads, args.shared)
     rows = calculator.over_block_sizes(args.shared) if is_table else []

@@ -8,9 +8,10 @@ from typing import Any
 
 from .. import __version__
 from ..documents.readers import whole_number
+from ..vendors.nvidia.toolkit import LOOKED_FOR
+from ..vendors.registry import VENDORS, compilers, formats
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or H100"
-_LOOKED_FOR = "default: on PATH, under CUDA_HOME or from PyPI"
 _COMPILER_FLAG = re.compile(r"-gencode|-arch|-code|--(generate|gpu|amdgpu|(no-)?(offload|cuda))-")
 
 
@@ -93,8 +94,10 @@ def _check(commands: Any) -> None:
 
 def _list(commands: Any) -> None:
     option = _command(commands, "list", "list the architectures", "--data gpus.yaml")
-    _switch(option, "--amd", "AMD's alone")
-    _switch(option, "--json", "print JSON: NVIDIA's, unless --amd is given")
+    for vendor in VENDORS:
+        if vendor.section:
+            _switch(option, f"--{vendor.section}", f"{vendor.name}'s alone")
+    _switch(option, "--json", f"print JSON: {VENDORS[0].name}'s, unless another vendor is named")
 
 
 def _show(commands: Any) -> None:
@@ -110,8 +113,8 @@ def _schema(commands: Any) -> None:
 def _verify(commands: Any) -> None:
     summary = "check the database against ptxas or clang"
     option = _command(commands, "verify", summary, "--data gpus.yaml", "--clang clang-22")
-    _repeatable(option, "--ptxas", "PATH", _LOOKED_FOR)
-    _repeatable(option, "--clang", "PATH", "check AMD's targets, and NVIDIA's only with --ptxas")
+    for compiler in compilers():
+        _repeatable(option, f"--{compiler.name}", "PATH", compiler.help)
     _timeout(option)
 
 
@@ -121,8 +124,8 @@ def _add(commands: Any) -> None:
     option("target", metavar="TARGET", help="the new architecture, as sm_N or gfxN")
     option("--like", metavar="TARGET", required=True, help="supplies what cannot be measured")
     option("--name", help="the chip generation's name")
-    option("--ptxas", metavar="PATH", help=_LOOKED_FOR)
-    option("--clang", metavar="PATH", help="for an AMD target")
+    for compiler in compilers():
+        option(f"--{compiler.name}", metavar="PATH", help=compiler.help)
     option("--write", metavar="FILE", type=Path, help="also add it to this overlay")
     _timeout(option)
 
@@ -137,8 +140,8 @@ def _flags(commands: Any) -> None:
     )
     option("list", metavar="LIST", nargs="+", help="as PyTorch, CMake or nvcc spell it")
     option("--cuda", metavar="X.Y", help="the toolkit's version (default: that of nvcc)")
-    formats = ("nvcc", "clang", "cmake", "torch")
-    option("--format", choices=formats, help="default: nvcc, or clang for AMD's targets")
+    defaults = ", ".join(f"{vendor.formats[0]} for {vendor.name}" for vendor in VENDORS)
+    option("--format", choices=formats(), help=f"default: {defaults}")
     option("--supported", metavar="LIST", help="the targets that the source file can be built for")
     _repeatable(option, "--needs", "FEATURE", "a feature that the source file uses")
     _switch(option, "--drop-unsupported", "leave out targets that the toolkit lacks, and say so")
@@ -187,7 +190,7 @@ def _audit(commands: Any) -> None:
     _repeatable(option, "-D", "NAME[=VALUE]", "a macro of the build", dest="define")
     option("--cuda", metavar="X.Y", help="the toolkit (default: each command's, or the newest)")
     _switch(option, "--compile", "also let nvcc and ptxas judge each .cu file on each target")
-    option("--nvcc", metavar="PATH", help=_LOOKED_FOR)
+    option("--nvcc", metavar="PATH", help=LOOKED_FOR)
     option("--jobs", metavar="N", type=int, help="compilations at once (default: one for each CPU)")
     option("--baseline", metavar="FILE", type=Path, help="report only what this file does not list")
     option("--write-baseline", metavar="FILE", type=Path, help="accept today's findings")
@@ -212,7 +215,7 @@ def _inspect(commands: Any) -> None:
     option("--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more")
     _switch(option, "--all", "do not cut long lists and names")
     _switch(option, "--json", "print JSON")
-    option("--cuobjdump", metavar="PATH", help=_LOOKED_FOR)
+    option("--cuobjdump", metavar="PATH", help=LOOKED_FOR)
     option("--timeout", metavar="SECONDS", type=float, help="for one call (default: by the size)")
 
 

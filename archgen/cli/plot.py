@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import ArchgenError, quoted
-from ..vendors.nvidia.occupancy import Calculator, Occupancy
+from ..model.occupancy import Calculator, Occupancy
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _SHARED_MEMORY_STEPS = 1000
@@ -27,7 +27,7 @@ def draw(calculator: Calculator, threads: int, shared: int, suffix: str) -> byte
     by_threads = {row.threads: row for row in calculator.over_block_sizes(shared)}
     by_registers = {
         count: calculator.with_registers(count).at(threads, shared)
-        for count in range(1, calculator.common.max_registers_per_thread + 1)
+        for count in range(1, calculator.max_registers_per_thread + 1)
     }
     by_shared = {
         size / 1024: calculator.at(threads, size)
@@ -41,7 +41,7 @@ def draw(calculator: Calculator, threads: int, shared: int, suffix: str) -> byte
 
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     figure.suptitle(
-        f"{calculator.arch.target}: {threads} threads, {registers} registers, "
+        f"{calculator.target.architecture.target}: {threads} threads, {registers} registers, "
         f"{shared:,} bytes of dynamic shared memory"
     )
     here = 100 * calculator.at(threads, shared).occupancy

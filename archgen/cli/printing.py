@@ -4,10 +4,6 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from ..model.target import Version
-from ..vendors.nvidia.facts import Architecture, Database
-from ..vendors.nvidia.loading import Coverage
-
 RUNS_IN_WORDS = {
     "native": "natively",
     "jit": "by JIT",
@@ -35,16 +31,6 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def products_of(database: Database, gpu: Architecture) -> tuple[str, ...]:
-    """A renamed chip's products are listed under its new name."""
-    return gpu.products or database.architectures.get(gpu.renamed_to or 0, gpu).products
-
-
-def how_it_runs(row: Coverage, cuda: Version | None) -> tuple[str, str]:
-    """In words, and from which image. Only a driver as new as `cuda` can compile its PTX."""
-    origin = str(row.image or "")
-    if row.image and row.image.source:
-        origin += f" (compute_{row.image.source.bare})"
-    if row.runs == "jit" and cuda:
-        origin += f" (driver for CUDA {cuda}+)"
-    return RUNS_IN_WORDS[row.runs], origin
+def with_driver(image: str, driver: str | None) -> str:
+    """An image's name, with the oldest driver that can compile it if it needs one."""
+    return f"{image} (driver for CUDA {driver}+)" if driver else image

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from ..config.settings import Config, load_config
 from ..database.build import load_database
+from ..database.database import Database
 from ..files import Input, read_input
-from ..vendors.nvidia.facts import Database
 
 
 def overlays(args: Namespace, config: Config) -> list[Input]:

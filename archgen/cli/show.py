@@ -2,12 +2,9 @@
 
 import textwrap
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
-from typing import Any
 
-from ..model.describe import describe, describe_amd
-from ..vendors.amd import facts as amd
-from ..vendors.nvidia.facts import LIMITS, Feature
+from ..model.gpu import TargetInfo
+from ..vendors.interface import Vendor
 from . import project
 from .printing import print_json, print_table
 
@@ -16,43 +13,31 @@ _WIDTH = 100
 
 def run(args: Namespace) -> int:
     database = project.database(args)
-    if database.amd.is_meant_by(args.target):
-        record = describe_amd(database, database.amd.lookup(args.target))
-        if args.json:
-            print_json(record)
-        else:
-            print(f"{record['target']}: {record['name']}")
-            _print_facts(record, amd.FACTS, database.amd.features)
-        return 0
-
-    info = database.lookup(args.target)
-    record = describe(database, info)
+    vendor = database.vendor_of(args.target)
+    info = database.with_default_macros(vendor.lookup(args.target))
     if args.json:
-        print_json(record)
+        print_json(vendor.describe(info))
     else:
-        print(f"{info.name}: {record['name']}, __CUDA_ARCH__ {record['cuda_arch']}")
-        facts = ("cuda", "family", "renamed_to", *LIMITS)
-        _print_facts(record | {"cuda": str(info.cuda)}, facts, database.features)
+        _print_facts(vendor, info)
     return 0
 
 
-def _print_facts(
-    record: dict[str, Any], facts: Sequence[str], features: Mapping[str, Feature | amd.AmdFeature]
-) -> None:
-    sources = record["sources"]
-    if record["products"]:
-        print(textwrap.fill(f"products: {', '.join(record['products'])}", _WIDTH))
+def _print_facts(vendor: Vendor, info: TargetInfo) -> None:
+    gpu, features = info.architecture, sorted(info.features)
+    print(vendor.title(info))
+    if gpu.products:
+        print(textwrap.fill(f"products: {', '.join(gpu.products)}", _WIDTH))
     print()
-    rows = [(x, _cell(record[x]), sources.get(x, "")) for x in facts if record[x] is not None]
+    rows = [
+        (name, _cell(value), gpu.sources.get(name, ""))
+        for name, value in vendor.stated_facts(info).items()
+        if value is not None
+    ]
     print_table([("fact", "value", "source"), *rows])
-    print(f"\nfeatures ({sources['features']}):")
-    listed = " ".join(record["features"]) or "none"
-    print(textwrap.indent(textwrap.fill(listed, _WIDTH - 2), "  "))
-    feature_notes = {name: note for name in record["features"] if (note := features[name].note)}
-    for title, entries in (
-        ("macros", record["macros"]),
-        ("notes", record["notes"] | feature_notes),
-    ):
+    print(f"\nfeatures ({gpu.sources['features']}):")
+    print(textwrap.indent(textwrap.fill(" ".join(features) or "none", _WIDTH - 2), "  "))
+    feature_notes = {name: note for name in features if (note := vendor.features[name].note)}
+    for title, entries in (("macros", gpu.macros), ("notes", {**gpu.notes, **feature_notes})):
         if entries:
             print(f"\n{title}:", *(f"  {key}: {value}" for key, value in entries.items()), sep="\n")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from ..model.target import Version
 from ..model.tuning import Range
+from ..model.versions import Version
 from ..tunings.choosing import Region, tuning_named
 from ..tunings.report import Outcome, outcomes
 from ..tunings.table import describe_keys, tables_of
@@ -21,20 +21,19 @@ from .printing import print_json, print_table, tell
 
 def run(args: Namespace) -> int:
     database = project.database(args)
+    facts = database.nvidia
     names = [args.name] if args.name else list(database.tunings) or [""]
     tables = [tables_of(database)[tuning_named(database, name).name] for name in names]
     cuda = Version.parse(args.cuda) if args.cuda else None
     images = (
-        resolve(database, args.targets, cuda).images
-        if cuda
-        else images_named(database, args.targets)
+        resolve(facts, args.targets, cuda).images if cuda else images_named(facts, args.targets)
     )
-    required = [] if args.require is None else images_named(database, args.require)
+    required = [] if args.require is None else images_named(facts, args.require)
 
     targets = [each for image in images for each in (image.target, image.compiled_for)]
     gpus = {image.target.number for image in required}
-    database = assuming(database, [*targets, *map(Target, gpus)])
-    found = list(outcomes(database, tables, coverage(database, images, cuda), cuda))
+    facts = assuming(facts, [*targets, *map(Target, gpus)])
+    found = list(outcomes(facts, tables, coverage(facts, images, cuda), cuda))
     if args.json:
         print_json([_record(each, region) for each in found for region in each.regions])
     else:

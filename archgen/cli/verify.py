@@ -5,44 +5,49 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from ..vendors.amd.clang import open_clang
-from ..vendors.amd.facts import UNMEASURED
-from ..vendors.nvidia.facts import INHERITED_LIMITS
-from ..vendors.nvidia.ptxas import open_ptxas
-from ..verify.amd import verify_amd
-from ..verify.compare import Result, verify
+from ..vendors.compiler import Compiler, Result
+from ..vendors.interface import Vendor
+from ..vendors.registry import compilers
+from ..verify.compare import verify
 from . import project
 from .printing import tell
 
 _WIDTH = 100
-_NOT_STATED_BY_PTXAS = "Never checked, since no ptxas shows them"
-_NOT_STATED_BY_CLANG = "These are not checked, since clang does not state them"
 
 
 def run(args: Namespace) -> int:
     database = project.database(args, tell)
-    clangs = [open_clang(path, args.timeout) for path in args.clang]
-    paths = args.ptxas or ([] if clangs else [None])
+    opened = [(vendor, _compilers(vendor, args)) for vendor in database.vendors]
     mismatches = 0
-    for ptxas in [open_ptxas(path, args.timeout) for path in paths]:
-        mismatches += _print_results(
-            f"ptxas {ptxas.version} ({ptxas.path})", verify(database, ptxas)
-        )
-    if paths:
-        unseen = [name for name in INHERITED_LIMITS if name != "max_shared_memory_per_block"]
-        print(textwrap.fill(f"{_NOT_STATED_BY_PTXAS}: {', '.join(unseen)}, tma.", _WIDTH))
-    for clang in clangs:
-        results = verify_amd(database.amd, clang)
-        mismatches += _print_results(f"clang {clang.version} ({clang.path})", results)
-    if clangs:
-        print(textwrap.fill(f"{_NOT_STATED_BY_CLANG}: {', '.join(UNMEASURED)}.", _WIDTH))
-    elif database.amd.architectures:
-        print("AMD's targets are checked with --clang PATH.")
+    for vendor, own in opened:
+        for compiler in own:
+            mismatches += _print_results(f"{compiler} ({compiler.path})", verify(vendor, compiler))
+        if own:
+            print(textwrap.fill(own[0].never_checked, _WIDTH))
+        elif vendor.section and vendor.targets:
+            _print_left_out(vendor)
     return 1 if mismatches else 0
 
 
+def _compilers(vendor: Vendor, args: Namespace) -> list[Compiler]:
+    """Opens those that the options name. If they name none at all, the first vendor finds one."""
+    if vendor.compiler is None:
+        return []
+    paths = getattr(args, vendor.compiler.name)
+    if vendor.section is None and not any(getattr(args, each.name) for each in compilers()):
+        paths = [None]
+    return [vendor.compiler(vendor, path, args.timeout) for path in paths]
+
+
+def _print_left_out(vendor: Vendor) -> None:
+    if vendor.compiler:
+        print(f"{vendor.name}'s targets are checked with --{vendor.compiler.name} PATH.")
+    else:
+        print(f"{vendor.name}'s targets are not checked, since archgen has no compiler for them.")
+
+
 def _print_results(heading: str, results: Sequence[Result]) -> int:
-    """Returns how many are wrong."""
+    """Prints the results of one compiler, and returns how many are mismatches."""
     counts = Counter[str](result.state for result in results)
     print(heading)
     for result in results:

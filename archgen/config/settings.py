@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..cpp import KEYWORDS
 from ..errors import ArchgenError, Place, quoted, syntax_mend, unknown
 from ..files import Input, read_input
+from ..vendors.registry import sections
 from .toml_lines import KeyPath, line_of
 
 FORMAT = 1
@@ -28,7 +29,7 @@ class Settings(NamedTuple):
     namespace: str | None = None
     unknown_arch: str | None = None
     files: tuple[str, ...] | None = None
-    amd: bool = True
+    left_out: frozenset[str] = frozenset()  # the vendors that are set to false, by section
 
 
 class Output(NamedTuple):
@@ -166,7 +167,7 @@ def _parse(source: Input) -> dict[str, Any]:
 
 
 def _output(table: "_Table") -> Output:
-    table.allow(("dir", *Settings._fields))
+    table.allow(("dir", "preset", "prefix", "namespace", "unknown_arch", "files", *sections()))
     directory = table.string("dir")
     if not directory:
         raise table.error("dir", 'an output needs dir = "the/directory/to/write"')
@@ -176,7 +177,7 @@ def _output(table: "_Table") -> Output:
         table.string("namespace"),
         table.string("unknown_arch"),
         table.strings("files"),
-        table.switch("amd", default=True),
+        frozenset(each for each in sections() if not table.switch(each, default=True)),
     )
     return check_settings(Output(table.path(directory), settings, table.place))
 

@@ -1,230 +1,85 @@
-"""Builds the model from the built-in file and the overlays."""
+"""Builds the database from the built-in file and the overlays."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from .. import paths
-from ..documents.inheritance import Inheritance, sources_of
 from ..documents.overlay import Merged
-from ..documents.readers import BUILT_IN, Value, require
-from ..errors import ArchgenError, unknown
+from ..documents.readers import BUILT_IN, Value
+from ..errors import ArchgenError
 from ..files import Input
-from ..model.target import Toolkits, Version
-from ..vendors.amd.schema import build_amd
-from ..vendors.nvidia import staleness
-from ..vendors.nvidia.facts import (
-    INHERITED_LIMITS,
-    LIMITS,
-    MEASURED_LIMITS,
-    Architecture,
-    Common,
-    Database,
-    Feature,
-    Legacy,
-    TargetInfo,
-    Tool,
-)
-from ..vendors.nvidia.invariants import check_common, check_limits, check_tma
-from ..vendors.nvidia.targets import VARIANTS, Target
-from .schema import COMMON_FIELDS, SOURCED_FACTS, read_document
+from ..vendors.interface import Vendor
+from ..vendors.registry import VENDORS
+from ..vendors.staleness import restated
+from .database import Database
+from .schema import read_document
 from .tunings import build_tunings
-
-_ANY_TOOLKIT = Toolkits()
 
 
 def load_database(
     overlays: Iterable[Input] = (), warn: Callable[[str], None] | None = None
 ) -> Database:
-    """`warn` hears where the overlays contradict or repeat the built-in facts."""
-    merged = Merged.of(read_document(Input(BUILT_IN, paths.DATABASE.read_bytes())))
+    """Applies the overlays in order. `warn` hears where they restate built-in facts."""
+    built_in = read_document(Input(BUILT_IN, paths.DATABASE.read_bytes()))
     documents = [read_document(overlay) for overlay in overlays]
-    entries = staleness.restated(merged.document, documents)
-    shipped = _Builder(merged).database() if warn and any(entries) else None
-    for document in documents:
-        merged.apply(document)
-    database = _Builder(merged).database()
-    if warn and shipped:
-        for warning in staleness.warnings(entries, shipped, database):
-            warn(warning)
-    return database
+    sections = [_Section(vendor, built_in, documents) for vendor in VENDORS]
+    # Merging changes the document in place, so the built-in facts are built first.
+    shipped = [each.build() if warn and any(each.restated) else None for each in sections]
+    for section in sections:
+        section.apply_overlays()
+    vendors = [section.build() for section in sections]
+    _refuse_shared_feature_names(sections)
+
+    vendors = [replace(x, others=[other for other in vendors if other is not x]) for x in vendors]
+    database = Database(tuple(vendors), built_in.bare_at("macros"), {})
+    tunings = build_tunings(built_in.get("tunings", {}), database.nvidia)
+    for vendor, before, section in zip(vendors, shipped, sections, strict=True):
+        if warn and before:
+            for warning in vendor.stale_warnings(before, section.restated):
+                warn(warning)
+    return replace(database, tunings=tunings)
 
 
-def _toolkits(written: Value | None, within: Toolkits = _ANY_TOOLKIT) -> Toolkits:
-    if written is None:
-        return within
-    starts = [end for end in (written.get("since"), within.since) if end]
-    stops = [end for end in (written.get("until"), within.until) if end]
-    since, until = max(starts, default=None), min(stops, default=None)
-    if since and until and since > until:
-        raise ArchgenError(f"since ({since}) is later than until ({until})", written.place)
-    return Toolkits(since, until)
+class _Section:
+    """One vendor's part of the built-in file and of each overlay."""
+
+    def __init__(self, vendor: type[Vendor], built_in: Value, overlays: Sequence[Value]) -> None:
+        self.vendor = vendor
+        own = self._part_of(built_in)
+        self.is_present = own is not None
+        if own is None:
+            place = built_in.place
+            own = Value({"architectures": Value({}, place), "features": Value({}, place)}, place)
+        self.merged = Merged(own, vendor.inheritable)
+        self.overlays = list(filter(None, map(self._part_of, overlays)))
+        self.restated = restated(own, [each for each in self.overlays if each.value])
+
+    def _part_of(self, document: Value) -> Value | None:
+        """Takes the vendor's section out of the document. What remains is the first vendor's."""
+        if self.vendor.section is None:
+            return document
+        part: Value | None = document.value.pop(self.vendor.section, None)
+        return part
+
+    def apply_overlays(self) -> None:
+        for overlay in self.overlays:
+            self.is_present = overlay.value is not None
+            if self.is_present:
+                self.merged.apply(overlay)
+
+    def build(self) -> Vendor:
+        return self.vendor.build(self.merged) if self.is_present else self.vendor()
 
 
-def _number(entry: Value, key: str) -> int | None:
-    target: Target | None = entry.get(key)
-    return target.number if target else None
+def _refuse_shared_feature_names(sections: Sequence[_Section]) -> None:
+    """Raises if an overlay gives a vendor a feature whose name an earlier vendor has.
 
-
-def _feature(name: str, entry: Value) -> Feature:
-    return Feature(
-        name=name,
-        summary=entry.get("summary", ""),
-        note=entry.get("note", ""),
-        since=_number(entry, "since"),
-        cuda=_toolkits(entry.value.get("cuda")),
-        instructions=tuple(entry.bare_at("instructions")),
-        directives=entry.get("directives", ""),
-        ptx=entry.get("ptx", ""),
-        probes=tuple(entry.bare_at("probes")),
-        intrinsics=tuple(entry.bare_at("intrinsics")),
-        headers=tuple(entry.bare_at("headers")),
-        is_only_slow=entry.get("only_slow", False),
-    )
-
-
-def _tool(name: str, entry: Value) -> Tool:
-    options = {target.number: option for target, option in entry.bare_at("options").items()}
-    return Tool(entry.get("name", name), frozenset(entry.bare_at("accepts")), options)
-
-
-class _Builder:
-    def __init__(self, merged: Merged) -> None:
-        self.document, self.amd = merged.document, merged.amd
-        self.removed, self.replaceable = merged.removed, merged.replaceable
-        self.entries: dict[Target, Value] = dict(sorted(self.document.get("architectures").items()))
-        self.features = {
-            name: _feature(name, entry) for name, entry in self.document.get("features").items()
-        }
-        common = self.document.need("common")
-        check_common(common)
-        self.common = Common(**{name: common.need(name).value for name in COMMON_FIELDS})
-        self.default_sources = self.document.bare_at("sources")
-        self.inheritance = Inheritance(self.entries, INHERITED_LIMITS)
-
-    def database(self) -> Database:
-        tma = self.document.need("tma")
-        check_tma(tma)
-        architectures = [self.architecture(*item) for item in self.entries.items()]
-        targets = [info for each in architectures for info in self.targets(each)]
-        retired = [*self.document.bare_at("retired"), *self.removed]
-        toolkits = [self.document.get("checked_toolkit"), *(info.cuda.since for info in targets)]
-        binaries = self.document.need("binaries")
-        facts = Database(
-            common=self.common,
-            architectures={each.number: each for each in architectures},
-            targets={info.target: info for info in targets},
-            features=self.features,
-            macros=self.macros(self.document),
-            tma=tma.bare(),
-            retired=frozenset(each.number for each in retired if isinstance(each, Target)),
-            tunings={},
-            amd=build_amd(self.amd, self.features),
-            legacy=self.legacy(),
-            newest_toolkit=max(filter(None, toolkits), default=Version(0, 0)),
-            ptx_toolkits=binaries.bare_at("ptx_toolkits"),
-            reserve_in_cubins_since=binaries.need("reserve_counted_since").value.number,
-            tools={
-                name: _tool(name, each) for name, each in self.document.get("tools", {}).items()
-            },
-        )
-        return replace(facts, tunings=build_tunings(self.document.get("tunings", {}), facts))
-
-    def legacy(self) -> dict[int, Legacy]:
-        """Without its newest architectures, the database is one from before they came out."""
-
-        def since(entry: Value) -> Version:
-            return _toolkits(entry.value.get("cuda")).since or Version(0, 0)
-
-        highest, latest = max(self.entries), max(map(since, self.entries.values()))
-        beyond = {
-            key: entry
-            for key, entry in self.removed.items()
-            if isinstance(key, Target) and (key > highest or since(entry) > latest)
-        }
-        return {
-            target.number: Legacy(entry.get("name", ""), _toolkits(entry.value.get("cuda")))
-            for target, entry in (self.document.get("legacy", {}) | beyond).items()
-            if target not in self.entries
-        }
-
-    def architecture(self, target: Target, entry: Value) -> Architecture:
-        limits = {
-            name: entry.need(name, "add it (`like` does not supply it), or run `archgen add`")
-            for name in MEASURED_LIMITS
-        } | self.inheritance.limits_of(target)
-        for name in INHERITED_LIMITS:
-            if name not in limits and LIMITS[name].default is None:
-                entry.need(name, 'add it, or name a similar architecture with "like"')
-        check_limits(limits, self.common)
-        self.check_references(target, entry)
-
-        values: dict[str, Any] = {name: limit.default for name, limit in LIMITS.items()}
-        values |= {name: limit.bare() for name, limit in limits.items()}
-        values["carveouts_kib"] = tuple(values["carveouts_kib"])
-        return Architecture(
-            number=target.number,
-            name=entry.get("name", str(target)),
-            family=_number(entry, "family"),
-            tegra=entry.get("tegra", False),
-            by_name=entry.get("by_name", True),
-            renamed_to=_number(entry, "renamed_to"),
-            products=tuple(entry.bare_at("products")),
-            cuda=_toolkits(entry.value.get("cuda")),
-            macros=self.macros(entry),
-            sources=sources_of(entry, limits, SOURCED_FACTS, self.default_sources),
-            notes=entry.bare_at("notes"),
-            **values,
-        )
-
-    def check_references(self, target: Target, entry: Value) -> None:
-        for name in filter(None, map(entry.value.get, ("family", "renamed_to"))):
-            if name.value not in self.entries and name.value not in self.removed:
-                raise self.inheritance.unknown_architecture(name)
-        if "f" in entry.get("variants", {}):
-            entry.need("family", 'an "f" variant needs one')
-        if family := entry.value.get("family"):
-            founder = self.entries.get(family.value)
-            require(
-                family.value <= target and (not founder or founder.get("family") == family.value),
-                f"a family is named after its first member, and {family.value} is not that",
-                family,
-                founder or family,
-            )
-
-    def macros(self, owner: Value) -> dict[str, str]:
-        for name, value in owner.get("macros", {}).items():
-            feature = name.removeprefix("HAS_").lower() if name.startswith("HAS_") else None
-            taken = feature in self.features and feature not in self.replaceable
-            require(not taken, f"the headers already define {name}; choose another name", value)
-        return dict(owner.bare_at("macros"))
-
-    def targets(self, architecture: Architecture) -> list[TargetInfo]:
-        entry = self.entries[architecture.target]
-        variants = {"": entry, **entry.get("variants", {})}
-        # Each variant adds to the one before it: an `a` target has its `f` features too.
-        names = {
-            name for name, each in self.features.items() if each.is_baseline_on(architecture.number)
-        }
-        infos = []
-        for variant in (variant for variant in VARIANTS if variant in variants):
-            spec = variants[variant]
-            names |= {name.value for name in spec.get("features", []) if self.is_feature(name)}
-            toolkits = {name: each.cuda for name, each in self.features.items() if name in names}
-            for name, exception in spec.get("exceptions", {}).items():
-                if not self.is_feature(Value(name, exception.place)) or exception.value is False:
-                    toolkits.pop(name, None)
-                else:
-                    limited = None if exception.value is True else exception
-                    toolkits[name] = _toolkits(limited, self.features[name].cuda)
-            cuda = _toolkits(spec.value.get("cuda"), architecture.cuda)
-            infos.append(
-                TargetInfo(Target(architecture.number, variant), architecture, cuda, toolkits)
-            )
-        return sorted(infos, key=lambda info: info.target)
-
-    def is_feature(self, name: Value) -> bool:
-        """False for a feature that an overlay removed; an error for one that never was."""
-        if name.value not in self.features and name.value not in self.removed:
-            raise ArchgenError(unknown("feature", name.value, self.features), name.place)
-        return name.value in self.features
+    A built-in feature gives way instead: an older overlay may have used its name first.
+    """
+    owners: dict[str, str] = {}
+    for section in (each for each in sections if each.is_present):
+        for name, entry in section.merged.document.get("features").items():
+            if name in owners and entry.place.file != BUILT_IN:
+                problem = f"{owners[name]} has a feature named {name}; choose another name"
+                raise ArchgenError(problem, entry.place)
+            owners.setdefault(name, section.vendor.name)

@@ -23,7 +23,7 @@ from ..documents.readers import (
 from ..documents.yaml_tree import Node
 from ..errors import ArchgenError, Place, quoted, unknown
 from ..model.tuning import DEMANDS, Choice, Expression, Range, Scalar, Tuning, spelled
-from ..vendors.nvidia.facts import Database
+from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.targets import Target
 
 _DEFAULTS = {"shared_memory": "0", "blocks": "1"}
@@ -33,8 +33,8 @@ _KINDS = {bool: "true or false", int: "a number", str: "a name"}
 _GPU_RANGE = re.compile(r"([\w.]+) ?(?:-|\.\.|to) ?((?:sm_?)?[0-9.]+)")
 
 
-def build_tunings(entries: Mapping[str, Value], database: Database) -> dict[str, Tuning]:
-    tunings = {name: _Builder(name, entry, database).tuning() for name, entry in entries.items()}
+def build_tunings(entries: Mapping[str, Value], facts: CudaFacts) -> dict[str, Tuning]:
+    tunings = {name: _Builder(name, entry, facts).tuning() for name, entry in entries.items()}
     taken = set(tunings)
     for tuning in tunings.values():
         first_values = {key: values[0] for key, values in tuning.keys.items()}
@@ -51,8 +51,8 @@ def build_tunings(entries: Mapping[str, Value], database: Database) -> dict[str,
 
 
 class _Builder:
-    def __init__(self, name: str, entry: Value, database: Database) -> None:
-        self.name, self.entry, self.database = name, entry, database
+    def __init__(self, name: str, entry: Value, facts: CudaFacts) -> None:
+        self.name, self.entry, self.facts = name, entry, facts
         self.roles: dict[str, str] = {}
         self.claim(name, "the tuning", entry.place)
         self.keys = {key: self.key(key, values) for key, values in entry.get("keys", {}).items()}
@@ -119,8 +119,8 @@ class _Builder:
     def features(self, written: Value) -> list[str]:
         names: list[str] = written.value.lower().replace(",", " ").split() or [""]
         for name in names:
-            if name not in self.database.features:
-                raise ArchgenError(unknown("feature", name, self.database.features), written.place)
+            if name not in self.facts.features:
+                raise ArchgenError(unknown("feature", name, self.facts.features), written.place)
         return names
 
     def gpus(self, written: Value) -> list[Range]:
@@ -135,14 +135,13 @@ class _Builder:
         return [Range(number, number) for number in self.numbers(text, written.place)]
 
     def numbers(self, name: str, place: Place) -> list[int]:
-        """Of a generation, a product or an architecture."""
-        architectures = self.database.architectures.values()
-        if members := [each.number for each in architectures if each.name.lower() == name.lower()]:
-            return members
+        """The numbers of the GPUs that a generation's, product's or target's name means."""
+        if members := self.facts.generation(name):
+            return [gpu.number for gpu in members]
         try:
-            target = self.database.target_named(name)
-            if target.number not in self.database.retired:
-                self.database.lookup(target.plain)
+            target = self.facts.target_named(name)
+            if target.number not in self.facts.retired:
+                self.facts.info(target.plain)
         except ArchgenError as error:
             raise ArchgenError(str(error), place) from None
         if target.variant:

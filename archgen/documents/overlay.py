@@ -1,12 +1,9 @@
 """Merges overlays into the database's document."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import ArchgenError, unknown
-from ..vendors.amd import facts as amd
-from ..vendors.nvidia.facts import INHERITED_LIMITS
-from ..vendors.nvidia.targets import Target
 from .readers import BUILT_IN, Value
 
 _DEFINING_KEYS = {"summary", "since", "ptx", "instructions"}
@@ -15,26 +12,19 @@ _REQUIRED_SECTIONS = ("architectures", "features", "common", "tma")
 
 @dataclass
 class Merged:
-    """The documents so far, as one. Mappings merge, other values replace, and null removes."""
+    """One vendor's section, with overlays applied.
+
+    Mappings merge, other values replace, and null removes.
+    """
 
     document: Value
     inheritable: Sequence[str]
-    amd: "Merged | None" = None  # that section merges as the whole does
-    removed: dict[Target | str, Value] = field(default_factory=dict)
-    is_removed: bool = False
-
-    @classmethod
-    def of(cls, built_in: Value) -> "Merged":
-        return cls(built_in, INHERITED_LIMITS, cls(built_in.value["amd"], amd.FACTS))
+    removed: dict[Hashable, Value] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.replaceable = {name.value for name in self.document.get("replaceable", [])}
 
     def apply(self, overlay: Value) -> None:
-        if self.amd and (of_amd := overlay.value.pop("amd", None)):
-            self.amd.is_removed = of_amd.value is None
-            if of_amd.value:
-                self.amd.apply(of_amd)
         for section in _REQUIRED_SECTIONS:
             if section in overlay.value and overlay.get(section) is None:
                 raise ArchgenError(
@@ -58,7 +48,7 @@ class Merged:
             self._remove(section, key, entry)
 
     def _forget(self, feature: str) -> None:
-        """The overlay defines a feature of this name, and none of the built-in one may show."""
+        """Removes every trace of a built-in feature, which an overlay defines anew."""
         self.replaceable.discard(feature)
         self.document.get("features").pop(feature, None)
         for entry in self.document.get("architectures").values():
@@ -70,7 +60,7 @@ class Merged:
                 listed = spec.get("features", [])
                 listed[:] = [x for x in listed if x.value != feature or not _is_built_in(x)]
 
-    def _remove(self, section: str, key: Target | str, null: Value) -> None:
+    def _remove(self, section: str, key: Hashable, null: Value) -> None:
         entries = self.document.get(section)
         if key not in entries and key not in self.removed:
             raise ArchgenError(unknown("entry to remove", str(key), map(str, entries)), null.place)

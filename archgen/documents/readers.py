@@ -8,8 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..errors import ArchgenError, Place, quoted, unknown
-from ..model.target import VERSION_PATTERN, Version
-from ..vendors.nvidia.targets import Target
 from .yaml_tree import Node
 
 BUILT_IN = "<built-in>"  # in place of a file name, for arch_data.yaml
@@ -152,32 +150,6 @@ def boolean(node: Node, place: Place) -> bool:
     return _BOOLEANS[written.lower()]
 
 
-@reader(spelled(VERSION_PATTERN, "number"))
-def version(node: Node, place: Place) -> Version:
-    return Version.parse(text(node, place), place)
-
-
-_PLAIN_TARGET = any_case("(?:sm|compute)?_?") + r"[1-9][0-9]{0,2}\.?[0-9]"
-
-
-@reader(spelled(f"{_PLAIN_TARGET}[afAF]?", "number"))
-def target(node: Node, place: Place) -> Target:
-    written: str = text(node, place)
-    if written.lower().startswith("gfx"):
-        raise ArchgenError(f'{quoted(written)} is AMD\'s; describe it under "amd"', place)
-    return Target.parse(written, place)
-
-
-@reader(spelled(_PLAIN_TARGET, "number"))
-def architecture(node: Node, place: Place) -> Target:
-    named: Target = target(node, place)
-    if named.variant:
-        raise ArchgenError(
-            f'{named} is a variant; name {named.plain}, whose "variants" describe it', place
-        )
-    return named
-
-
 def list_of(read_item: Reader) -> Reader:
     @reader({"type": "array", "items": read_item.schema})
     def read(node: Node, place: Place) -> list[Value]:
@@ -234,16 +206,21 @@ def record(fields: Mapping[str, Reader]) -> Reader:
     )
 
 
-def table(read_key: Reader, read_value: Reader) -> Reader:
-    """A mapping whose keys the user chooses."""
-    return Reader(
-        lambda node, place: _read_pairs(node, place, read_key.read, lambda _: read_value),
-        {
-            "type": "object",
-            "propertyNames": read_key.schema,
-            "additionalProperties": _or_null(read_value.schema),
-        },
-    )
+def table(read_key: Reader, read_value: Reader, *, qualified: bool = True) -> Reader:
+    """A mapping whose keys the user chooses.
+
+    Unless it is `qualified`, a message names an entry by its key alone, without the path to it.
+    """
+
+    def read(node: Node, place: Place) -> dict[Any, Value]:
+        return _read_pairs(node, place, read_key.read, lambda _: read_value, qualified=qualified)
+
+    schema = {
+        "type": "object",
+        "propertyNames": read_key.schema,
+        "additionalProperties": _or_null(read_value.schema),
+    }
+    return Reader(read, schema)
 
 
 def _or_null(schema: Schema) -> Schema:
@@ -256,7 +233,12 @@ def _types(schema: Schema) -> list[str]:
 
 
 def _read_pairs(
-    node: Node, place: Place, read_key: Read, reader_for: Callable[[Any], Reader]
+    node: Node,
+    place: Place,
+    read_key: Read,
+    reader_for: Callable[[Any], Reader],
+    *,
+    qualified: bool = True,
 ) -> dict[Any, Value]:
     if node.pairs is None:
         raise ArchgenError('expected "key: value" entries, with a space after each colon', place)
@@ -271,8 +253,7 @@ def _read_pairs(
                 f'duplicate key "{key}" (first on line {values[key].place.line}); keep one',
                 key_place,
             )
-        # An architecture's name needs no qualifying.
-        path = f"{place.path}.{key}" if place.path and not isinstance(key, Target) else str(key)
+        path = f"{place.path}.{key}" if place.path and qualified else str(key)
         at = (child if child.text else key_node).place.under(path)
         if child.is_blank:
             raise ArchgenError("left empty; give it a value, or write null to remove it", at)

@@ -4,11 +4,12 @@ import re
 from itertools import pairwise
 
 from ..errors import ArchgenError, Place, quoted
-from ..vendors.nvidia.facts import MACRO_LIMITS
+from ..model.gpu import MACRO_LIMITS
 from .readers import NUMBER_IN_TEXT, matching, reader, refuse_ambiguous_number, text, whole_number
 from .yaml_tree import Node
 
-# What the default headers define under the same prefix, apart from P_HAS_<FEATURE>.
+# What the first release's headers defined under the prefix, apart from P_HAS_<FEATURE>. The list
+# never grows: a project's macro wins over any that archgen added later.
 _RESERVED = re.compile(
     r"ARCH|ARCH_KNOWN|ARCH_SPECIFIC|IN_FAMILY|WARP_SIZE|BLOCKS_PER_SM|LAUNCH_BOUNDS"
     r"|HOST|DEVICE|HOST_DEVICE|GLOBAL|PRAGMA_(NO_)?UNROLL|UNUSED|ASSUME|NOT_IMPLEMENTED"

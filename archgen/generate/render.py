@@ -11,10 +11,10 @@ from typing import Any
 import jinja2
 
 from ..config.settings import Output
+from ..database.database import Database
 from ..errors import ArchgenError, Place, unknown
 from ..files import display, read_input
 from ..tunings.table import tables_of
-from ..vendors.nvidia.facts import Database
 from . import banner
 from .presets import DEFAULT, Preset, names_for, preset_of
 from .sandbox import Misuse, Sandbox
@@ -30,7 +30,7 @@ class Renderer:
 
     def __init__(self, database: Database, directories: Sequence[Path]) -> None:
         self.has_tunings = bool(tables_of(database))
-        self.has_amd = bool(database.amd.architectures)
+        self.vendors = [vendor for vendor in database.vendors if vendor.architectures]
         self.sources = Sources(directories)
         self.variables = template_variables(database)
         self.environment = Sandbox(jinja2.FunctionLoader(self._load))
@@ -38,8 +38,8 @@ class Renderer:
     def render(self, output: Output) -> dict[str, str]:
         preset = preset_of(output)
         names = names_for(output, preset)
-        with_amd = self.has_amd and output.settings.amd
-        variables = self.variables | names | {"_options": preset.options, "_with_amd": with_amd}
+        vendors = [each for each in self.vendors if each.section not in output.settings.left_out]
+        variables = self.variables | names | {"_options": preset.options, "_vendors": vendors}
         available = preset.files | self.sources.own_files
         if preset.name == DEFAULT and self.has_tunings:
             available = FOR_TUNINGS | available

@@ -6,14 +6,10 @@ from typing import Any
 
 from .. import paths
 from ..cpp import as_literal, as_prose, define_by, directive
-from ..model.target import Version
+from ..database.database import Database
+from ..model.gpu import MACRO_LIMITS
+from ..model.versions import Version
 from ..tunings.rendering import CppTunings
-from ..vendors.amd.rendering import AmdChains
-from ..vendors.nvidia.facts import Database
-from ..vendors.nvidia.rendering.cmake import cmake_facts
-from ..vendors.nvidia.rendering.cutlass import CutlassConfig
-from ..vendors.nvidia.rendering.features import enumerators, has_cases
-from ..vendors.nvidia.rendering.tables import Tables
 from .chains import Chains
 
 # The functions of archgen.cmake, and not its variables.
@@ -21,23 +17,16 @@ _CMAKE_FUNCTION = re.compile(r"(?<=\b_)archgen(?=_)|\barchgen(?=_(?:flags|set_ar
 
 
 def template_variables(database: Database) -> dict[str, Any]:
-    """Names that start with _ serve the built-in templates, and may change."""
-    return {
-        "architectures": list(database.architectures.values()),
-        "targets": list(database.targets.values()),
-        "features": list(database.features.values()),
+    """The variables that all outputs share. Those that start with _ are private, and may change."""
+    variables: dict[str, Any] = {}
+    for vendor in database.vendors:
+        variables |= vendor.template_variables() | {f"_{vendor.name.lower()}": vendor}
+    return variables | {
         "macros": database.macros,
-        "common": database.common,
-        "tma": database.tma,
         "_part": _part,
         "_chains": Chains(database),
-        "_amd": AmdChains(database),
-        "_tables": Tables(database),
-        "_cmake_facts": cache(partial(cmake_facts, database)),
-        "_enumerators": enumerators(database),
-        "_has_cases": cache(partial(has_cases, database)),
+        "_macro_limits": MACRO_LIMITS,
         "_tunings": cache(partial(CppTunings, database)),
-        "_cutlass_config": partial(CutlassConfig, database),
         "_define_by": define_by,
         "_directive": directive,
         "_as_literal": as_literal,

@@ -1,1 +1,1 @@
-"""The facts, and what follows from them alone."""
+"""What every vendor has: GPUs, targets, features, images, occupancy and tunings."""

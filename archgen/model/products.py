@@ -1,57 +1,63 @@
-"""Reads the names that GPUs are sold under, as people and nvidia-smi write them."""
+"""Reads the names that GPUs are sold under, as people and drivers write them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-_BRAND = re.compile(r"nvidia|geforce|tesla|jetson|agx|drive|amd|instinct|radeon")
+from .gpu import Architecture
+
 # Words after a model's name that do not change its chip.
 _DETAIL = re.compile(
     r"ti|super|laptop|gpu|pcie|sxm\d?|nvl|\d+gb|hbm\d\w?|nx|nano|max|q|sff|server|workstation"
     r"|edition|generation"
 )
 _MAX_WORDS = 6
+_MAX_WORDS_WITH_DETAILS = 9
 
 
 class Product(NamedTuple):
     name: str
-    number: int
-    generation: str
+    gpu: Architecture
 
 
-def _key(words: Iterable[str]) -> str:
-    return "".join(word for word in words if not _BRAND.fullmatch(word))
+class Products:
+    """One vendor's products. Its `brands` are words that a name may have or leave out."""
+
+    def __init__(self, gpus: Iterable[Architecture], brands: Collection[str]) -> None:
+        self._brands = brands
+        self._by_key = {
+            self._key(_words(name)): Product(name, gpu) for gpu in gpus for name in gpu.products
+        }
+
+    def names(self) -> list[str]:
+        return [product.name for product in self._by_key.values()]
+
+    def named(self, text: str) -> Architecture | None:
+        """The GPU that the whole text names: "RTX 4090", or "NVIDIA A100-SXM4-80GB"."""
+        words = _words(text)
+        for length in range(min(len(words), _MAX_WORDS), 0, -1):
+            product = self._by_key.get(self._key(words[:length]))
+            if product and all(_is_detail(word, product) for word in words[length:]):
+                return product.gpu
+        return None
+
+    def at(self, words: Sequence[str], start: int) -> tuple[Architecture, int] | None:
+        """The GPU whose name begins at that word of a list, and how many words the name takes."""
+        following = words[start : start + _MAX_WORDS_WITH_DETAILS]
+        for length in range(len(following), 0, -1):
+            if gpu := self.named(" ".join(following[:length])):
+                return gpu, length
+        return None
+
+    def _key(self, words: Iterable[str]) -> str:
+        return "".join(word for word in words if word not in self._brands)
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-class Products:
-    def __init__(self, products: Iterable[Product]) -> None:
-        self._by_key = {_key(_words(product.name)): product for product in products}
-
-    def names(self) -> list[str]:
-        return [product.name for product in self._by_key.values()]
-
-    def named(self, text: str) -> Product | None:
-        """The product that the whole text names: "RTX 4090", or "NVIDIA A100-SXM4-80GB"."""
-        words = _words(text)
-        for length in range(min(len(words), _MAX_WORDS), 0, -1):
-            product = self._by_key.get(_key(words[:length]))
-            if product and all(_is_detail(word, product) for word in words[length:]):
-                return product
-        return None
-
-    def starting(self, words: Sequence[str]) -> tuple[Product, int] | None:
-        """The product that the first words name, and how many they are."""
-        for length in range(len(words), 0, -1):
-            if product := self.named(" ".join(words[:length])):
-                return product, length
-        return None
-
-
 def _is_detail(word: str, product: Product) -> bool:
     # "RTX PRO 6000 Blackwell" is one GPU, but "B200 Blackwell" is a list of two items.
-    is_generation = " " in product.name and word == product.generation.lower()
+    is_generation = " " in product.name and word == product.gpu.name.lower()
     return is_generation or _DETAIL.fullmatch(word) is not None

@@ -4,12 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ..database.database import Database
 from ..errors import ArchgenError, unknown
-from ..model.target import Version
+from ..model.gpu import TargetInfo
 from ..model.tuning import Range, Scalar, Tuning, spelled
-from ..vendors.nvidia.facts import Architecture, Database, assuming
+from ..model.versions import Version
+from ..vendors.nvidia.facts import CudaArchitecture, assuming
+from ..vendors.nvidia.loading import may_load
 from ..vendors.nvidia.targets import VARIANTS, Target
-from .fit import Fit, may_load
+from .fit import Fit
 from .table import Keys, Row, tables_of
 
 
@@ -26,15 +29,12 @@ def tuning_named(database: Database, name: str) -> Tuning:
     return database.tunings[name]
 
 
-def features_of(database: Database, image: Target, cuda: Version | None) -> set[str]:
-    """With no toolkit named, those of the newest that has the target."""
-    info = database.targets[image]
-    if cuda is None:
-        return set(info.features)
+def features_of(info: TargetInfo, cuda: Version | None) -> set[str]:
+    """The target's features under a toolkit; by default the newest that has the target."""
     return {name for name in info.feature_toolkits if info.has(name, cuda)}
 
 
-def objection(fit: Fit, row: Row, gpu: Architecture, features: Collection[str]) -> str | None:
+def objection(fit: Fit, row: Row, gpu: CudaArchitecture, features: Collection[str]) -> str | None:
     """Why the row is not for that GPU and image, whatever the sizes."""
     if lacking := [name for name in row.choice.needs if name not in features]:
         return f"the image lacks {', '.join(lacking)}"
@@ -78,14 +78,14 @@ def choose(
     combination = _combination(tuning, keys)
     _require_names("size", sizes, tuning.sizes)
     image = image or _most_specific(database, gpu)
-    if not may_load(database, image, gpu):
+    if not may_load(database.nvidia, image, gpu):
         return None
     table = tables_of(database)[name]
-    database = assuming(database, [Target(gpu), image])
-    fit, features = Fit(database), features_of(database, image, cuda)
+    facts = assuming(database.nvidia, [Target(gpu), image])
+    fit, features = Fit(facts), features_of(facts.targets[image], cuda)
     for row in table.rows.get(combination, []):
         admits = (row.choice.sizes.get(size, Range()).includes(sizes[size]) for size in sizes)
-        if all(admits) and not objection(fit, row, database.architectures[gpu], features):
+        if all(admits) and not objection(fit, row, facts.architectures[gpu], features):
             return table.values(combination, row)
     return None
 

@@ -9,8 +9,8 @@ from jinja2 import meta
 from jinja2.sandbox import SandboxedEnvironment
 
 from ..errors import ArchgenError, quoted, unknown
+from ..model.occupancy import round_up
 from ..model.tuning import Choice, Expression, Scalar
-from ..vendors.nvidia.occupancy import round_up
 
 _MAX_EXPONENT = 64
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..database.database import Database
 from ..model.tuning import DEMANDS, Range, Scalar, spelled
-from ..vendors.nvidia.facts import Database, assuming, smallest_architecture
+from ..vendors.nvidia.facts import assuming, smallest_architecture
 from ..vendors.nvidia.rendering.features import enumerators
 from ..vendors.nvidia.targets import Target
 from .table import Keys, Row, Table, enumerations, tables_of
@@ -86,15 +87,13 @@ def _range(within: Range) -> str:
 
 class CppTunings:
     def __init__(self, database: Database) -> None:
-        features = enumerators(database)
+        facts = database.nvidia
+        features = enumerators(facts)
         self.tables = [CppTable(table, features) for table in tables_of(database).values()]
-        architectures = database.architectures.values()
-        self.renamed = [each for each in architectures if each.renamed_to]
-        self.in_families = [each for each in architectures if each.family]
         needs = (x for each in database.tunings.values() for y in each.choices for x in y.needs)
         self.needed = {name: features[name] for name in needs}
 
         # No tuning tells the GPUs from this one on apart.
-        self.beyond = max({*database.architectures, *database.retired}) + 1
-        self.unknown = assuming(database, [Target(self.beyond)]).architectures[self.beyond]
-        self.smallest = smallest_architecture(database)
+        self.beyond = max({*facts.architectures, *facts.retired}) + 1
+        self.unknown = assuming(facts, [Target(self.beyond)]).architectures[self.beyond]
+        self.smallest = smallest_architecture(facts)

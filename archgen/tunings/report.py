@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..model.target import Version
-from ..vendors.nvidia.facts import Database
-from ..vendors.nvidia.loading import Coverage
+from ..model.versions import Version
+from ..vendors.nvidia.facts import CudaFacts
+from ..vendors.nvidia.loading import Loaded
 from .choosing import Region, features_of, objection, regions
 from .fit import Fit
 from .table import Keys, Table
@@ -14,17 +14,17 @@ from .table import Keys, Table
 class Outcome(NamedTuple):
     table: Table
     keys: Keys
-    loaded: Coverage
+    loaded: Loaded
     regions: list[Region]
     objections: dict[int, str]  # by the choice's position
 
 
 def outcomes(
-    database: Database, tables: Iterable[Table], loaded: list[Coverage], cuda: Version | None
+    facts: CudaFacts, tables: Iterable[Table], loaded: list[Loaded], cuda: Version | None
 ) -> Iterator[Outcome]:
-    fit = Fit(database)
+    fit = Fit(facts)
     features = {
-        each.image: features_of(database, each.image.compiled_for, cuda)
+        each.image: features_of(facts.targets[each.image.compiled_for], cuda)
         for each in loaded
         if each.image
     }

@@ -6,9 +6,9 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from ..database.database import Database
 from ..errors import ArchgenError
 from ..model.tuning import DEMANDS, Choice, Scalar, Tuning, spelled
-from ..vendors.nvidia.facts import Database
 from .expressions import Formula
 from .fit import Demand, Fit
 
@@ -66,7 +66,7 @@ def tables_of(database: Database) -> dict[str, Table]:
                 f'combination of keys that it admits; use fewer keys, or name them under "when"',
                 tuning.place,
             )
-    fit = Fit(database)
+    fit = Fit(database.nvidia)
     return {tuning.name: _table(tuning, fit) for tuning in tunings}
 
 
@@ -115,8 +115,7 @@ def _require_sensible(demand: Demand, choice: Choice, keys: Mapping[str, Scalar]
 def _require_a_gpu(fit: Fit, table: Table, rows: Mapping[Keys, Row]) -> None:
     """A choice may be too large for some of its keys, but not for all of them."""
     keys, (choice, demand) = min(rows.items(), key=lambda item: item[1].demand.shared_memory)
-    database = fit.database
-    admitted = [gpu for gpu in database.architectures.values() if choice.admits(gpu.number)]
+    admitted = [gpu for gpu in fit.facts.architectures.values() if choice.admits(gpu.number)]
     able = fit.able(choice.needs)
     if not admitted or not able:
         return  # an overlay has removed what it is for

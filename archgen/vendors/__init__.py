@@ -1,1 +1,1 @@
-"""The vendors."""
+"""Each vendor's own code, behind the interface in `interface.py`."""

@@ -9,6 +9,18 @@ macro(_archgen_split name)
   set(${name}_kind "${CMAKE_MATCH_3}")
 endmacro()
 
+# Whether `gpu` is within the image's span, and so loads it unless their families differ.
+function(_archgen_in_span out image gpu)
+  _archgen_split(image)
+  set(span ${archgen_span_${image_variant}${image_kind}})
+  math(EXPR end "(${image_number} / ${span} + 1) * ${span}")
+  if(gpu GREATER_EQUAL image_number AND gpu LESS end)
+    set(${out} TRUE PARENT_SCOPE)
+  else()
+    set(${out} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Adds to the facts each old or new target that the database lacks. A typo is an error.
 macro(_archgen_admit images)
   foreach(image IN LISTS ${images})
@@ -43,9 +55,10 @@ function(_archgen_stand_in number variant)
   endif()
   set(archgen_target_${target} ${range} ${number} PARENT_SCOPE)
 
-  string(REGEX REPLACE ".$" "" major ${number})
   foreach(other IN LISTS archgen_targets)
-    if(other MATCHES "^${major}[0-9]$" AND other LESS number)
+    _archgen_in_span(in_span ${other}S ${number})
+    # A stand-in belongs to no known family, so only plain cubins reach it.
+    if(in_span AND other MATCHES "[0-9]$" AND other LESS number)
       set(archgen_target_${other} ${archgen_target_${other}} ${number} PARENT_SCOPE)
       if(other IN_LIST archgen_tegra)
         set(archgen_disputed_${other} ${archgen_disputed_${other}} ${number} PARENT_SCOPE)

@@ -54,15 +54,6 @@ ARCHGEN_HOST_DEVICE static constexpr auto copy_rows() {
   return rows;
 }
 
-// As a cubin or as PTX. A GPU that the database lacks may be of any family of its major version.
-ARCHGEN_HOST_DEVICE static constexpr bool may_load(Target image, int cc) {
-  if (cc == image.cc || cc == new_name_of(image.cc)) return true;
-  if (cc < image.cc || image.variant == Variant::a) return false;
-  if (image.variant == Variant::plain) return true;
-  const bool are_known = arch(cc).known && arch(image.cc).known;
-  return cc / 10 == image.cc / 10 && (!are_known || family_of(cc) == family_of(image.cc));
-}
-
 // The first feature that the row needs and the image lacks, or Feature{}.
 template <class Row>
 ARCHGEN_HOST_DEVICE static constexpr Feature lacking(const Row& row, Target image) {

@@ -16,13 +16,13 @@ from archgen.audit.preprocessor.predefined import Predefined
 from archgen.audit.preprocessor.source import Source
 from archgen.audit.preprocessor.targets import TargetSet
 from archgen.audit.preprocessor.units import Preprocessor
-from archgen.model.target import Version
+from archgen.model.versions import Version
 
 DATABASE = archgen.load()
 
 
 def views_of(source, targets, *directories, is_complete=False):
-    predefined = Predefined(targets, [], is_complete=is_complete)
+    predefined = Predefined(targets, is_complete=is_complete)
     preprocessor = Preprocessor(Library([], pytest.fail), predefined, directories)
     return list(preprocessor.unit(source, {}).views)
 

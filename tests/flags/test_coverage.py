@@ -7,7 +7,7 @@ from support.compilers import as_gencode
 from support.facts import table
 
 import archgen
-from archgen.model.target import Version
+from archgen.model.versions import Version
 from archgen.vendors.nvidia.lists.formats import as_built
 from archgen.vendors.nvidia.lists.resolve import resolve
 from archgen.vendors.nvidia.loading import Binary
@@ -23,11 +23,11 @@ def coverage(cli):
 
 
 def test_every_recorded_launch_on_an_h100():
-    database = archgen.load()
+    facts = archgen.load().nvidia
     for row in table("images"):
         flags = " ".join(map(as_gencode, row["images"].split()))
-        images = as_built(resolve(database, flags, Version(13, 0)), "nvcc").images
-        image = Binary(database, images).loaded_on(database.architectures[90]).image
+        images, _ = as_built(resolve(facts, flags, Version(13, 0)).images, "nvcc")
+        image = Binary(facts, images).loaded_on(facts.architectures[90]).image
         assert (image.compiled_for.bare if image else "none") == row["loaded"], row
 
 

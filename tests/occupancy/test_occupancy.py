@@ -10,7 +10,8 @@ from support.compilers import CUDA_HEADERS, attempt, host_program, ptxas, run
 from support.facts import ARCHITECTURES, CUDA_SOURCES, GENERATED, limit, number, table
 
 import archgen
-from archgen.vendors.nvidia.occupancy import Calculator, Kernel
+from archgen.model.occupancy import Kernel
+from archgen.vendors.nvidia.occupancy import CudaCalculator
 
 PROPERTIES = """max_threads_per_sm registers_per_sm registers_per_block shared_memory_per_sm
     max_shared_memory_per_block reserved_shared_memory"""
@@ -64,7 +65,7 @@ def in_cpp(tmp_path_factory):
 
 def in_python(arch, query):
     kernel = Kernel(*query[:4], None if query.carveout < 0 else query.carveout, query.barriers)
-    calculator = Calculator(DATABASE.common, DATABASE.lookup(arch), kernel)
+    calculator = CudaCalculator(DATABASE.common, DATABASE.lookup(arch), kernel)
     best = calculator.best(query.dynamic_smem)
     at = calculator.at(query.block_threads, query.dynamic_smem)
     return at, best.threads if best.blocks_per_sm else 0

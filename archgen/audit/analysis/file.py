@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ...vendors.nvidia.facts import Database
+from ...database.database import Database
 from ..preprocessor.expression import UNKNOWN, tokenize
 from ..preprocessor.source import words
 from ..preprocessor.targets import Mask, TargetSet

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...database.database import Database
 from ...errors import ArchgenError, Place
 from ...files import display, read_input
-from ...model.target import Version
-from ...vendors.nvidia.facts import Database
+from ...model.versions import Version
 from ...vendors.nvidia.lists.parse import parse_list
 from ...vendors.nvidia.targets import Target
 from ..preprocessor.macros import Macro, Meaning, State
@@ -61,14 +61,16 @@ class Build(NamedTuple):
     is_complete: bool = False  # these are all of its command's macros
     system_directories: tuple[Path, ...] = ()
     options: tuple[str, ...] = ()  # its other options that decide what compiles
-    is_for_amd: bool = False
+    is_for_hip: bool = False
 
 
 def targets_in(database: Database, text: str, place: Place | None = None) -> frozenset[Target]:
     """No toolkit is involved, so words such as all-major mean what they do in the newest."""
     try:
-        images = parse_list(database, text, database.newest_toolkit, "list of targets").images
-        return frozenset(database.lookup(image.compiled_for).target for image in images)
+        images = parse_list(
+            database.nvidia, text, database.nvidia.newest_toolkit, "list of targets"
+        ).images
+        return frozenset(database.nvidia.info(image.compiled_for).target for image in images)
     except ArchgenError as error:
         raise ArchgenError(str(error), place) from None
 
@@ -140,8 +142,8 @@ class _Command(NamedTuple):
             for name, value in options
             if name in (*_DEFINE, *_UNDEFINE)
         ]
-        if any(_asks_for_amd(*option) for option in options):
-            return Build(frozenset(), self._directories(options, _INCLUDE), is_for_amd=True)
+        if any(_asks_for_hip(*option) for option in options):
+            return Build(frozenset(), self._directories(options, _INCLUDE), is_for_hip=True)
         return Build(
             self._targets(options),
             self._directories(options, _INCLUDE),
@@ -199,14 +201,14 @@ class _Command(NamedTuple):
         return images
 
 
-def _asks_for_amd(option: str, value: str) -> bool:
+def _asks_for_hip(option: str, value: str) -> bool:
     is_target = option in ("--offload-arch", "--amdgpu-target") and value.startswith("gfx")
     return is_target or f"{option}{value}".partition("=")[0] in ("-xhip", "-D__HIP_PLATFORM_AMD__")
 
 
 def _images_in(database: Database, flags: str, place: Place) -> frozenset[Target]:
     try:
-        images = parse_list(database, flags, database.newest_toolkit).images
+        images = parse_list(database.nvidia, flags, database.nvidia.newest_toolkit).images
     except ArchgenError as error:
         raise ArchgenError(str(error), place) from None
     return frozenset(image.compiled_for for image in images)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from ...model.target import Version
-from ...vendors.nvidia.facts import Database, TargetInfo
+from ...database.database import Database
+from ...model.versions import Version
+from ...vendors.nvidia.facts import CudaTargetInfo
 from ...vendors.nvidia.targets import Target
 
 Mask = int
@@ -24,10 +25,10 @@ class TargetSet:
         # Among these passes, only the target can make a macro differ.
         self.with_the_hosts_toolkit = self.where(lambda x: self.toolkit(x) == self.toolkit(None))
 
-    def toolkit(self, info: TargetInfo | None) -> Version:
-        return self.cuda or (info and info.cuda.until) or self.database.newest_toolkit
+    def toolkit(self, info: CudaTargetInfo | None) -> Version:
+        return self.cuda or (info and info.cuda.until) or self.database.nvidia.newest_toolkit
 
-    def where(self, holds: Callable[[TargetInfo], bool]) -> Mask:
+    def where(self, holds: Callable[[CudaTargetInfo], bool]) -> Mask:
         return sum(1 << index for index, info in enumerate(self.infos) if holds(info))
 
     def lacking(self, feature: str) -> Mask:

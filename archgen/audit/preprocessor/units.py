@@ -110,9 +110,11 @@ class Preprocessor:
 
     def lacks_arch_h(self, name: str) -> bool:
         """Whether the name is a macro of arch.h, and nothing so far has included that header."""
-        prefix = self.predefined.arch_h_prefix(name)
-        signs = (name, f"{prefix}{MARKS_ARCH_H}", _MISSED_A_GENERATED_HEADER)
-        return prefix is not None and not any(map(self._get, signs))
+        ours = self.predefined.generated(name)
+        if ours is None or not ours.is_value:
+            return False
+        signs = (name, f"{ours.prefix}{MARKS_ARCH_H}", _MISSED_A_GENERATED_HEADER)
+        return not any(map(self._get, signs))
 
     def has_missed_a_header(self) -> bool:
         return bool(self._get(_MISSED_A_HEADER))

@@ -24,9 +24,7 @@ _TESTS_DEFINITION = re.compile(r"(?:#\s*(?:el)?ifn?def|\bdefined)[\s(]*$")
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
-    features = {
-        name.upper(): name for name in (*file.database.features, *file.database.amd.features)
-    }
+    features = {name.upper(): name for vendor in file.database.vendors for name in vendor.features}
     reported = set()
     for prefix in (each for each in unit.prefixes if f"{each}_HAS" in file.source.code):
         for hit in (

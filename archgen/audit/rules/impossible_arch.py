@@ -10,7 +10,7 @@ Write major * 100 + minor * 10: 900 here.
 import re
 from collections.abc import Iterator
 
-from ...vendors.nvidia.facts import Database
+from ...database.database import Database
 from ...vendors.nvidia.targets import Target
 from ..analysis.arch_names import arch_names
 from ..analysis.file import File
@@ -69,7 +69,9 @@ def _comparison(code: str, name: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_impossible(database: Database, value: int, *, is_equality: bool) -> bool:
-    real = {Target(number).cuda_arch for number in (*database.architectures, *database.retired)}
+    real = {
+        Target(number).cuda_arch for number in (*database.architectures, *database.nvidia.retired)
+    }
     if value in real and value in database.architectures:
         # The first chips' values are now the names of Blackwell's. Old code compares by order.
         return is_equality or value == min(real)

@@ -9,7 +9,7 @@ Use `ARCHGEN_LAUNCH_BOUNDS(1024, 2)`, which lowers the bound where it must.
 
 from collections.abc import Iterator
 
-from ...vendors.nvidia.occupancy import round_up
+from ...model.occupancy import round_up
 from ..analysis.compiled import Compiled
 from ..analysis.file import MAX_EXPRESSION, File
 from ..analysis.unit import Hit, Rule, Unit

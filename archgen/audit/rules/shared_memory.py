@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...vendors.nvidia.facts import TargetInfo
+from ...vendors.nvidia.facts import CudaTargetInfo
 from ..analysis.compiled import Compiled
 from ..analysis.constants import size_of
 from ..analysis.file import File
@@ -93,10 +93,11 @@ def _overflow(file: File, offset: int, targets: Mask, size: int, limit: int) -> 
     return Hit(file.source, offset, targets, problem, mend)
 
 
-def _static_limit(unit: Unit, info: TargetInfo) -> int:
-    if info.target.variant == "a":
+def _static_limit(unit: Unit, info: CudaTargetInfo) -> int:
+    common = unit.targets.database.common
+    if common.allows_large_static_shared(info.target):
         return info.architecture.max_shared_memory_per_block
-    return unit.targets.database.common.default_shared_memory_per_block
+    return common.default_shared_memory_per_block
 
 
 def _requests(file: File) -> Iterator[tuple[int, str]]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import ArchgenError, Place
+from ...model.gpu import MAX_SIZE
 from ...programs import Run, checked_timeout, run
-from ..nvidia.facts import MAX_SIZE
-from ..nvidia.probes import Verdict
+from ..compiler import Verdict
 
 # No ROCm is needed. Only assembly is proof: some builtins pass the front end of a target that
 # lacks them.

@@ -1,62 +1,117 @@
-"""Builds the model of the `amd` section."""
+"""The keys of the `amd` section, and building AMD's facts from them."""
 
-from collections.abc import Collection, Mapping
+from typing import TypeVar
 
 from ...documents.inheritance import Inheritance, sources_of
 from ...documents.overlay import Merged
-from ...documents.readers import BUILT_IN, Value, require
-from ...errors import ArchgenError, unknown
-from .facts import FACTS, Amd, AmdArchitecture, AmdFeature, gfx_number
+from ...documents.readers import (
+    BUILT_IN,
+    Value,
+    list_of,
+    matching,
+    one_or_more,
+    record,
+    require,
+    table,
+    text,
+)
+from ...model.gpu import TargetInfo
+from ...model.versions import Toolkits
+from ..entries import (
+    COUNT,
+    KEYWORD,
+    MACROS,
+    NAME,
+    SIZE,
+    SUMMARY,
+    architecture_fields,
+    feature_fields,
+    is_feature,
+)
+from .facts import FACTS, GFX_PATTERN, AmdArchitecture, AmdFacts, AmdFeature, gfx_number
+
+Facts = TypeVar("Facts", bound=AmdFacts)
 
 _KIB = 1024
 
+_GFX = matching(GFX_PATTERN, "write gfx and its number, with no target feature", lower=True)
+_SIZES = ("max_shared_memory_per_block", "registers_per_sm", "shared_memory_per_sm")
+_TEXTS = record(dict.fromkeys((*FACTS, "features"), text))
+_ARCHITECTURE = record(
+    {
+        "name": NAME.described("The generation, such as CDNA3"),
+        "like": _GFX.described("Supplies any limit that is left out, and no feature"),
+        "products": list_of(NAME),
+        **dict.fromkeys(FACTS, COUNT),
+        **dict.fromkeys(_SIZES, SIZE),
+        "target_features": list_of(KEYWORD).described("What may follow its name, such as xnack"),
+        "features": list_of(KEYWORD),
+        "macros": MACROS,
+        "sources": _TEXTS,
+        "notes": _TEXTS,
+    }
+)
+_FEATURE = record(
+    {
+        "summary": SUMMARY,
+        "note": text,
+        "hip": one_or_more(text).described("What archgen verify compiles; one must pass"),
+    }
+)
+SCHEMA = {
+    "sources": _TEXTS,
+    "max_warp_size": COUNT,
+    "all_target_features": list_of(KEYWORD),
+    "undescribed": list_of(matching(AmdFacts.target_pattern, "write an AMD target")),
+    "architectures": table(_GFX, _ARCHITECTURE),
+    "features": table(KEYWORD, _FEATURE),
+}
 
-def build_amd(merged: Merged | None, nvidia_features: Collection[str]) -> Amd:
-    if merged is None or merged.is_removed:
-        return Amd({}, {}, frozenset(), (), 0)
+
+def build_amd(kind: type[Facts], merged: Merged) -> Facts:
     section = merged.document
-    features = {}
-    for name, entry in section.get("features").items():
-        # An overlay that is older than this section may have given NVIDIA a feature of that name.
-        is_free = name not in nvidia_features or entry.place.file == BUILT_IN
-        require(is_free, f"NVIDIA has a feature named {name}; choose another name", entry)
-        hip = tuple(entry.bare_at("hip"))
-        features[name] = AmdFeature(name, entry.get("summary", ""), entry.get("note", ""), hip)
-
+    features = {
+        name: AmdFeature(**feature_fields(name, entry), hip=tuple(entry.bare_at("hip")))
+        for name, entry in section.get("features").items()
+    }
     entries = section.get("architectures")
     inheritance = Inheritance(entries, FACTS)
-    widest = section.need("max_warp_size")
-    architectures = {}
+    targets, architectures = {}, {}
     for target in sorted(entries, key=gfx_number):
-        entry, limits = entries[target], dict(inheritance.limits_of(target))
-        for name in (name for name in FACTS if name not in limits):
+        entry = entries[target]
+        gpu = _architecture(target, entry, dict(inheritance.limits_of(target)), section)
+        listed = {
+            x.value for x in entry.get("features", []) if is_feature(x, features, merged.removed)
+        }
+        toolkits = {name: Toolkits() for name in features if name in listed}
+        architectures[target], targets[target] = gpu, TargetInfo(target, gpu, Toolkits(), toolkits)
+    return kind(
+        architectures=architectures,
+        targets=targets,
+        features=features,
+        undescribed=frozenset(section.bare_at("undescribed")),
+        all_target_features=tuple(section.bare_at("all_target_features")),
+        max_warp_size=section.need("max_warp_size").value,
+    )
+
+
+def _architecture(
+    target: str, entry: Value, limits: dict[str, Value], section: Value
+) -> AmdArchitecture:
+    for name in FACTS:
+        if name not in limits:
             entry.need(name, 'add it, or name a similar architecture with "like"')
-        _reconcile(limits, widest)
-        values = {name: limit.bare() for name, limit in limits.items()}
-        values["target_features"] = tuple(sorted(values["target_features"]))
-        architectures[target] = AmdArchitecture(
-            target=target,
-            name=entry.get("name", target),
-            products=tuple(entry.bare_at("products")),
-            features=_features_of(entry, features, merged.removed),
-            macros=entry.bare_at("macros"),
-            sources=sources_of(entry, limits, (*FACTS, "features"), section.bare_at("sources")),
-            notes=entry.bare_at("notes"),
-            **values,
-        )
-    undescribed = frozenset(section.bare_at("undescribed"))
-    target_features = tuple(section.bare_at("all_target_features"))
-    return Amd(architectures, features, undescribed, target_features, widest.value)
-
-
-def _features_of(
-    entry: Value, features: Mapping[str, AmdFeature], removed: Collection[object]
-) -> tuple[str, ...]:
-    for name in entry.get("features", []):
-        if name.value not in features and name.value not in removed:
-            raise ArchgenError(unknown("feature", name.value, features), name.place)
-    listed = set(entry.bare_at("features"))
-    return tuple(name for name in features if name in listed)
+    _reconcile(limits, section.need("max_warp_size"))
+    values = {name: limit.bare() for name, limit in limits.items()}
+    values["target_features"] = tuple(sorted(values["target_features"]))
+    waves = values["max_waves_per_simd"] * values["simds_per_sm"]
+    return AmdArchitecture(
+        **architecture_fields(target, entry),
+        **values,
+        max_blocks_per_sm=waves,
+        max_threads_per_sm=waves * values["warp_size"],
+        sources=sources_of(entry, limits, (*FACTS, "features"), section.bare_at("sources")),
+    )
 
 
 def _reconcile(limits: dict[str, Value], widest: Value) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import ArchgenError, Place
-from ...model.target import Version
+from ...model.versions import Version
 from ...programs import DEFAULT_TIMEOUT, Run, Stream, checked_timeout
 from .binary_formats import Format, format_of
-from .targets import Image, Kind, Target
+from .targets import CudaImage, Kind, Target
 from .toolkit import find_program
 
 _SECONDS_PER_BYTE = 0.5 / (1 << 20)
@@ -42,15 +42,15 @@ class Usage(NamedTuple):
 
 @dataclass
 class Listing:
-    ptx_versions: dict[Image, Version] = field(default_factory=dict)
-    kernels: dict[Image, set[str]] = field(default_factory=dict)
+    ptx_versions: dict[CudaImage, Version] = field(default_factory=dict)
+    kernels: dict[CudaImage, set[str]] = field(default_factory=dict)
     usages: set[Usage] = field(default_factory=set)
 
-    def add(self, heading: re.Match[bytes]) -> Image | None:
+    def add(self, heading: re.Match[bytes]) -> CudaImage | None:
         target = Target.match(heading[2].decode())
         if target is None or heading[1] not in _KINDS:
             return None
-        image = Image(target, _KINDS[heading[1]])
+        image = CudaImage(target, _KINDS[heading[1]])
         self.kernels.setdefault(image, set())
         if image.is_ptx:
             version = Version(int(heading[3]), int(heading[4]))
@@ -108,13 +108,13 @@ class Cuobjdump:
             elif image and (not linked or found[1].decode() in linked):
                 listing.kernels[image].add(found[1].decode())
 
-    def _target_of_cubin(self, path: Path, name: str) -> Image:
+    def _target_of_cubin(self, path: Path, name: str) -> CudaImage:
         blocks = self._output(path, name, "-elf")
         found = [each for block in blocks for each in _CUBIN_TARGET.findall(block)]
         if not found:
             problem = f"{self.path} cannot read this cubin; use that of the toolkit which built it"
             raise ArchgenError(problem, Place(name))
-        return Image(Target.parse(b"".join(max(found)).decode()))
+        return CudaImage(Target.parse(b"".join(max(found)).decode()))
 
     def _matches(
         self, patterns: Sequence[re.Pattern[bytes]], path: Path, name: str, *options: str

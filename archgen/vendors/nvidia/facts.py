@@ -1,4 +1,4 @@
-"""The facts, once loaded and checked."""
+"""NVIDIA's facts, once loaded and checked."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,16 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
-from ...errors import ArchgenError, quoted, suggestion, unknown
-from ...model.products import Product, Products
-from ...model.target import Toolkits, Version
-from ...model.tuning import Tuning
-from ..amd.facts import Amd
+from ...errors import ArchgenError, quoted, suggestion
+from ...model.catalog import NOT_KNOWN_FIX
+from ...model.gpu import MAX_COUNT, MAX_SIZE, Architecture, Feature, TargetInfo
+from ...model.versions import Toolkits, Version
+from ..interface import Vendor
 from .targets import Target
-
-# Small enough that the generated code's products and sums stay within an int.
-MAX_COUNT = 1 << 15
-MAX_SIZE = 1 << 24
 
 
 class Limit(NamedTuple):
@@ -25,7 +21,6 @@ class Limit(NamedTuple):
     least: int = 1
     is_list: bool = False
     is_measured: bool = False  # ptxas can check it, so `like` never supplies it
-    has_macro: bool = False  # in arch.h
     default: int | None = None  # for a limit that an overlay need not give
 
 
@@ -40,37 +35,34 @@ class Common:
     warp_unit: int
     default_shared_memory_per_block: int
     max_barriers_per_block: int
+    large_static_shared_on: tuple[str, ...]  # the suffixes of targets
+
+    def allows_large_static_shared(self, target: Target) -> bool:
+        """Whether static shared memory may pass the default there, up to the limit for a block."""
+        return target.variant in self.large_static_shared_on
 
 
 @dataclass(frozen=True)
-class Architecture:
+class CudaArchitecture(Architecture):
+    target: Target
     number: int
-    name: str
     family: int | None
     tegra: bool
     by_name: bool
     renamed_to: int | None
-    products: tuple[str, ...]
     cuda: Toolkits
     # The limits, in the order of the C++ struct Arch.
-    max_threads_per_sm: Annotated[int, Limit(MAX_COUNT, is_measured=True, has_macro=True)]
-    max_blocks_per_sm: Annotated[int, Limit(MAX_COUNT, is_measured=True, has_macro=True)]
-    registers_per_sm: Annotated[int, Limit(MAX_SIZE, has_macro=True)]
+    max_threads_per_sm: Annotated[int, Limit(MAX_COUNT, is_measured=True)]
+    max_blocks_per_sm: Annotated[int, Limit(MAX_COUNT, is_measured=True)]
+    registers_per_sm: Annotated[int, Limit(MAX_SIZE)]
     registers_per_block: Annotated[int, Limit(MAX_SIZE)]
-    shared_memory_per_sm: Annotated[int, Limit(MAX_SIZE, has_macro=True)]
-    max_shared_memory_per_block: Annotated[int, Limit(MAX_SIZE, has_macro=True)]
+    shared_memory_per_sm: Annotated[int, Limit(MAX_SIZE)]
+    max_shared_memory_per_block: Annotated[int, Limit(MAX_SIZE)]
     reserved_shared_memory: Annotated[int, Limit(MAX_SIZE, least=0)]
     shared_memory_unit: Annotated[int, Limit(MAX_COUNT)]
     sub_partitions: Annotated[int, Limit(MAX_COUNT)]
     carveouts_kib: Annotated[tuple[int, ...], Limit(MAX_SIZE // 1024, least=0, is_list=True)]
     barriers_per_block_slot: Annotated[int, Limit(MAX_COUNT, least=0, default=0)]
-    macros: Mapping[str, str]
-    sources: Mapping[str, str]
-    notes: Mapping[str, str]
-
-    @property
-    def target(self) -> Target:
-        return Target(self.number)
 
     @property
     def cuda_arch(self) -> int:
@@ -86,19 +78,15 @@ class Architecture:
 # Every list of the limits' names, in any language, comes from this one.
 LIMITS: dict[str, Limit] = {
     name: annotation.__metadata__[0]
-    for name, annotation in Architecture.__annotations__.items()
+    for name, annotation in CudaArchitecture.__annotations__.items()
     if hasattr(annotation, "__metadata__")
 }
 MEASURED_LIMITS = tuple(name for name, limit in LIMITS.items() if limit.is_measured)
 INHERITED_LIMITS = tuple(name for name, limit in LIMITS.items() if not limit.is_measured)
-MACRO_LIMITS = tuple(name for name, limit in LIMITS.items() if limit.has_macro)
 
 
 @dataclass(frozen=True)
-class Feature:
-    name: str
-    summary: str
-    note: str
+class CudaFeature(Feature):
     since: int | None
     cuda: Toolkits
     instructions: tuple[str, ...]
@@ -115,30 +103,11 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class TargetInfo:
+class CudaTargetInfo(TargetInfo):
     """One compile target: an architecture, plain or in its `f` or `a` variant."""
 
     target: Target
-    architecture: Architecture
-    cuda: Toolkits
-    feature_toolkits: Mapping[str, Toolkits]
-
-    @property
-    def name(self) -> str:
-        return str(self.target)
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        """The features under the newest toolkit that has this target."""
-        last = self.cuda.until
-        return tuple(
-            name
-            for name, toolkits in self.feature_toolkits.items()
-            if (toolkits.includes(last) if last else toolkits.until is None)
-        )
-
-    def has(self, feature: str, cuda: Version) -> bool:
-        return feature in self.feature_toolkits and self.feature_toolkits[feature].includes(cuda)
+    architecture: CudaArchitecture
 
 
 class Legacy(NamedTuple):
@@ -156,28 +125,27 @@ class Tool(NamedTuple):
     options: Mapping[int, str]  # what it needs besides, by architecture
 
 
-@dataclass(frozen=True)
-class Database:
+@dataclass(frozen=True, kw_only=True)
+class CudaFacts(Vendor):
+    """NVIDIA's catalog. `Nvidia` completes the interface, with the modules that build on this."""
+
+    name = "NVIDIA"
+    brands = ("nvidia", "geforce", "tesla", "jetson", "agx", "drive")
+
     common: Common
-    architectures: Mapping[int, Architecture]
-    targets: Mapping[Target, TargetInfo]
-    features: Mapping[str, Feature]
-    macros: Mapping[str, str]
+    architectures: Mapping[int, CudaArchitecture]
+    targets: Mapping[Target, CudaTargetInfo]
+    features: Mapping[str, CudaFeature]
     tma: Mapping[str, Any]
     retired: frozenset[int]
     legacy: Mapping[int, Legacy]
     tools: Mapping[str, Tool]
-    tunings: Mapping[str, Tuning]
-    amd: Amd
     newest_toolkit: Version  # that the database knows of
     ptx_toolkits: Mapping[Version, Version]  # from each of these on, both count up in step
     reserve_in_cubins_since: int  # a kernel's shared memory there includes what is reserved
 
-    def __hash__(self) -> int:
-        return hash(tuple(self.tunings))  # the fields are dicts, which have no hash
-
     def toolkit_of_ptx(self, isa: Version) -> Version | None:
-        """The first that writes this version of PTX. A driver must be as new, to compile it."""
+        """The first toolkit that writes this version of PTX. An older driver cannot compile it."""
         start = max(
             (x for x in self.ptx_toolkits if x <= isa and x.major == isa.major), default=None
         )
@@ -187,23 +155,23 @@ class Database:
         return Version(major, minor + isa.minor - start.minor)
 
     @cached_property
-    def products(self) -> Products:
-        return Products(
-            Product(name, each.number, each.name)
-            for each in self.architectures.values()
-            for name in each.products
-        )
-
-    @cached_property
     def former_names(self) -> dict[int, int]:
         architectures = self.architectures.values()
         return {each.renamed_to: each.number for each in architectures if each.renamed_to}
 
+    @classmethod
+    def parse_target(cls, text: str) -> Target | None:
+        return Target.match(text)
+
+    def products_of(self, gpu: CudaArchitecture) -> tuple[str, ...]:
+        """The GPU's products. A renamed chip's are listed under its new name."""
+        return gpu.products or self.architectures.get(gpu.renamed_to or 0, gpu).products
+
     def target_named(self, text: str) -> Target:
-        """By any spelling, or by a product's name. The database need not have it."""
-        if product := self.products.named(text):
-            return Target(product.number)
-        self.refuse_amd(text)
+        """The target that a spelling or a product's name means. The database need not have it."""
+        if gpu := self.products.named(text):
+            return Target(gpu.number)
+        self.refuse_other_vendors(text)
         self.refuse_bare_major(text)
         if Target.match(text) is None and text.strip()[:1].isalpha():
             meant = suggestion(text, self.products.names())
@@ -211,21 +179,18 @@ class Database:
             raise ArchgenError(f"{quoted(text)} is not a target or a known product; {mend}")
         return Target.parse(text)
 
-    def refuse_amd(self, text: str) -> None:
-        if self.amd.is_meant_by(text):
-            raise ArchgenError(f"{quoted(text)} is AMD's, and only NVIDIA's GPUs can be named here")
-
     def refuse_bare_major(self, text: str) -> None:
-        """YAML and JSON turn 8.0 into 8, and 10.0 into what reads as sm_10."""
+        """Raises for 8 or 10, which is what YAML and JSON make of 8.0 and 10.0."""
         if re.fullmatch(r"[0-9]{1,2}", text) and int(text) * 10 in self.architectures:
             raise ArchgenError(
                 f"{text} is not a target; did you mean {text}.0? In YAML, put it in quotes"
             )
 
-    def lookup(self, target: str | Target) -> TargetInfo:
-        """The facts about a target, in any of its spellings or by a product's name."""
-        if not isinstance(target, Target):
-            target = self.target_named(str(target))
+    def lookup(self, text: str) -> CudaTargetInfo:
+        return self.info(self.target_named(text))
+
+    def info(self, target: Target) -> CudaTargetInfo:
+        """The facts about a target. Raises if the database lacks it, and says what to do."""
         if target in self.targets:
             return self.targets[target]
         siblings = [str(known) for known in self.targets if known.number == target.number]
@@ -234,7 +199,7 @@ class Database:
                 f'{target.plain} has no "{target.variant}" variant, so there is no {target}; '
                 f"use {' or '.join(siblings)}"
             )
-        mend = "`archgen list` shows what is, and `archgen add` measures a new architecture"
+        mend = NOT_KNOWN_FIX
         if target.number in self.retired:
             mend = "it is too old, or an overlay removes it, so leave it out"
         elif self.has_a_zero_too_many(target):
@@ -247,47 +212,43 @@ class Database:
     def baseline_features(self, number: int) -> set[str]:
         return {name for name, feature in self.features.items() if feature.is_baseline_on(number)}
 
-    def feature(self, name: str) -> Feature:
-        if name.lower() not in self.features:
-            raise ArchgenError(unknown("feature", name, self.features))
-        return self.features[name.lower()]
-
 
 UNKNOWN = "unknown"
 
 
-def assuming(database: Database, targets: Iterable[Target]) -> Database:
-    """The database with those targets too. Each gets the features that `since` gives it.
+def assuming(facts: CudaFacts, targets: Iterable[Target]) -> CudaFacts:
+    """The facts, with stand-ins for those of the targets that they lack.
 
-    Their limits are the smallest known, as in arch.h.
+    A stand-in has the features that `since` gives it, and the smallest known limits, as in arch.h.
     """
-    missing = {target for target in targets if target not in database.targets}
+    missing = {target for target in targets if target not in facts.targets}
     if not missing:
-        return database
-    architectures, infos = dict(database.architectures), dict(database.targets)
+        return facts
+    architectures, infos = dict(facts.architectures), dict(facts.targets)
     for target in missing | {each.plain for each in missing} - infos.keys():
         if target.number not in architectures:
-            architectures[target.number] = _architecture(database, target.number)
+            architectures[target.number] = _architecture(facts, target.number)
         architecture = architectures[target.number]
-        names = database.baseline_features(target.number)
-        features = {name: each.cuda for name, each in database.features.items() if name in names}
-        infos[target] = TargetInfo(target, architecture, architecture.cuda, features)
+        names = facts.baseline_features(target.number)
+        features = {name: each.cuda for name, each in facts.features.items() if name in names}
+        infos[target] = CudaTargetInfo(target, architecture, architecture.cuda, features)
     return replace(
-        database,
+        facts,
         architectures=dict(sorted(architectures.items())),
         targets=dict(sorted(infos.items())),
     )
 
 
-def smallest_architecture(database: Database) -> Architecture:
-    return min(database.architectures.values(), key=lambda each: each.max_shared_memory_per_block)
+def smallest_architecture(facts: CudaFacts) -> CudaArchitecture:
+    return min(facts.architectures.values(), key=lambda each: each.max_shared_memory_per_block)
 
 
-def _architecture(database: Database, number: int) -> Architecture:
-    known = database.architectures.values()
-    legacy = database.legacy.get(number)
+def _architecture(facts: CudaFacts, number: int) -> CudaArchitecture:
+    known = facts.architectures.values()
+    legacy = facts.legacy.get(number)
     return replace(
-        smallest_architecture(database),
+        smallest_architecture(facts),
+        target=Target(number),
         number=number,
         name=legacy.name if legacy else UNKNOWN,
         cuda=legacy.cuda if legacy else Toolkits(),
@@ -302,7 +263,7 @@ def _architecture(database: Database, number: int) -> Architecture:
     )
 
 
-def new_chips_above(database: Database) -> int:
-    """New chips still join the generations that have families, and no older one."""
-    with_family = (each.number for each in database.architectures.values() if each.family)
-    return min(with_family, default=max(database.architectures))
+def new_chips_above(facts: CudaFacts) -> int:
+    """The number above which a new chip may appear: the first that has a family."""
+    with_family = (each.number for each in facts.architectures.values() if each.family)
+    return min(with_family, default=max(facts.architectures))

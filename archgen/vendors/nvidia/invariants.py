@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ...database.schema import TMA_FIELDS
 from ...documents.readers import BUILT_IN, Value, require
 from ...errors import unknown
 from .facts import Common
+from .schema import TMA_FIELDS
 
 _ADDRESS_BITS = 64
 _COORDINATE_LIMIT = 1 << 31  # TMA coordinates are signed 32-bit integers

@@ -1,37 +1,8 @@
-"""Resident blocks per SM, by the driver's rules. `templates/_cpp/occupancy*` is the C++ twin."""
-
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+"""Resident blocks per SM, by the driver's rules. occupancy.h does the same in C++."""
 
 from ...errors import ArchgenError
-from .facts import Common, TargetInfo
-
-Limit = Literal["blocks", "threads", "registers", "shared_memory", "barriers"]
-
-
-class Kernel(NamedTuple):
-    """What `cudaFuncGetAttributes` tells of a kernel. None means as much as the GPU allows."""
-
-    registers: int
-    static_shared: int = 0
-    max_threads: int | None = None
-    max_dynamic_shared: int | None = None
-    carveout: int | None = None
-    barriers: int = 1
-
-
-@dataclass(frozen=True)
-class Occupancy:
-    threads: int
-    blocks_per_sm: int
-    warps_per_sm: int
-    occupancy: float
-    limited_by: Limit
-    problem: str | None  # why not even one block fits
-
-
-def round_up(value: int, unit: int) -> int:
-    return -(-value // unit) * unit
+from ...model.occupancy import Calculator, Kernel, Limit, Occupancy, round_up
+from .facts import Common, CudaTargetInfo
 
 
 def _require_within(what: str, value: int | None, least: int, most: int | None = None) -> None:
@@ -40,12 +11,14 @@ def _require_within(what: str, value: int | None, least: int, most: int | None =
         raise ArchgenError(f"{what} must be {allowed}, not {value}")
 
 
-class Calculator:
-    """One kernel on one target."""
+class CudaCalculator(Calculator):
+    target: CudaTargetInfo
 
-    def __init__(self, common: Common, target: TargetInfo, kernel: Kernel) -> None:
+    def __init__(self, common: Common, target: CudaTargetInfo, kernel: Kernel) -> None:
         self.common, self.target, self.kernel = common, target, kernel
         self.arch = target.architecture
+        self.max_threads_per_block = common.max_threads_per_block
+        self.max_registers_per_thread = common.max_registers_per_thread
         _require_within("registers", self.kernel.registers, 0, self.common.max_registers_per_thread)
         _require_within("static shared memory", self.kernel.static_shared, 0)
         _require_within("the kernel's most threads", self.kernel.max_threads, 1)
@@ -72,26 +45,8 @@ class Calculator:
             threads, blocks, blocks * warps, blocks * warps / max_warps, limit, problem
         )
 
-    def over_block_sizes(self, dynamic_shared: int = 0) -> list[Occupancy]:
-        """Every whole number of warps below the kernel's largest block, and that block."""
-        largest = self.common.max_threads_per_block
-        largest = min(largest, self.kernel.max_threads or largest)
-        sizes = [*range(self.common.warp_size, largest, self.common.warp_size), largest]
-        return [self.at(threads, dynamic_shared) for threads in sizes]
-
-    def best(self, dynamic_shared: int = 0) -> Occupancy:
-        """The block size with the most resident threads, the larger on a tie."""
-        rows = self.over_block_sizes(dynamic_shared)
-        return max(reversed(rows), key=lambda row: row.blocks_per_sm * row.threads)
-
-    def with_registers(self, registers: int) -> "Calculator":
-        return Calculator(self.common, self.target, self.kernel._replace(registers=registers))
-
-    @property
-    def dynamic_shared_limit(self) -> int:
-        room = self.arch.max_shared_memory_per_block - self.kernel.static_shared
-        allowed = self.kernel.max_dynamic_shared
-        return room if allowed is None else min(room, allowed)
+    def with_registers(self, registers: int) -> "CudaCalculator":
+        return CudaCalculator(self.common, self.target, self.kernel._replace(registers=registers))
 
     def _blocks_by_registers(self, warps: int) -> int:
         arch, common = self.arch, self.common
@@ -116,9 +71,8 @@ class Calculator:
         return next((size for size in arch.carveouts if size >= wanted), 0) // per_block
 
     def _has_too_much_static_shared(self) -> bool:
-        """On an "a" target, ptxas lets it grow to the limit with opt-in."""
         is_large = self.kernel.static_shared > self.common.default_shared_memory_per_block
-        return is_large and self.target.target.variant != "a"
+        return is_large and not self.common.allows_large_static_shared(self.target.target)
 
     def _blocks_by_barriers(self) -> int:
         slots, per_slot = self.arch.max_blocks_per_sm, self.arch.barriers_per_block_slot

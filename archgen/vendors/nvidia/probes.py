@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ...model.target import Version
-from .facts import Architecture, Common, Feature
+from ...model.versions import Version
+from ..compiler import Verdict
+from .facts import Common, CudaArchitecture, CudaFeature
 from .ptxas import HEADER_LINES, SOURCE_NAME, Ptxas
 from .targets import Target
 
@@ -35,15 +36,8 @@ _OVERSIZED_KERNEL = """.visible .entry oversized() {
 """
 
 
-class Verdict(NamedTuple):
-    """`unclear` is any other error: the probe is wrong, or this toolkit's PTX is too old for it."""
-
-    state: Literal["has", "lacks", "unclear"]
-    message: str = ""
-
-
 def measure_features(
-    ptxas: Ptxas, target: Target, features: Sequence[Feature]
+    ptxas: Ptxas, target: Target, features: Sequence[CudaFeature]
 ) -> dict[str, Verdict]:
     """A feature passes only in a run with no message at all, since an error can hide a warning."""
     if not features:
@@ -111,7 +105,7 @@ def ignored_bounds(ptxas: Ptxas, target: Target, bounds: Iterable[Bound]) -> set
     return {by_entry[entry] for entry in _OUT_OF_RANGE.findall(answer.output)}
 
 
-def measure_limits(ptxas: Ptxas, target: Target, common: Common, guess: Architecture) -> Limits:
+def measure_limits(ptxas: Ptxas, target: Target, common: Common, guess: CudaArchitecture) -> Limits:
     """A limit is proved by a value that passes and the next one, which warns."""
     warp = common.warp_size
     warps, blocks = guess.max_threads_per_sm // warp, guess.max_blocks_per_sm

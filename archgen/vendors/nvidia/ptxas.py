@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import ArchgenError, Place
-from ...model.target import Version
+from ...model.versions import Version
 from ...programs import Run, checked_timeout, run
 from .targets import Target
 from .toolkit import find_program, version_of

@@ -1,9 +1,11 @@
 """CUDA's targets (`sm_100f`) and the images that are built for them (`compute_100f`)."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ...errors import ArchgenError, Place, quoted
+from ...errors import NotATarget, Place
+from ...model.image import Image
 
 # From the most portable to the most specific.
 VARIANTS = ("", "f", "a")
@@ -11,6 +13,8 @@ _TARGET = re.compile(r"(?:sm|compute)?_?([1-9][0-9]{0,2})\.?([0-9])([af]?)")
 # Machine code; assembly that the driver compiles; or what a device link turns into a cubin.
 Kind = Literal["cubin", "ptx", "lto"]
 PREFIXES: dict[Kind, str] = {"cubin": "sm", "ptx": "compute", "lto": "lto"}
+
+LTO_NOTE = "an lto image runs only once a device link with -dlto has made it a cubin"
 
 
 class Target(NamedTuple):
@@ -26,10 +30,7 @@ class Target(NamedTuple):
     def parse(cls, text: str, place: Place | None = None) -> "Target":
         target = cls.match(text)
         if target is None:
-            raise ArchgenError(
-                f"{quoted(text)} is not a target; write sm_XY, X.Y or XY, then a or f if needed",
-                place,
-            )
+            raise NotATarget(text, "write sm_XY, X.Y or XY, then a or f if needed", place)
         return target
 
     @property
@@ -57,7 +58,8 @@ class Target(NamedTuple):
         return f"sm_{self.bare}"
 
 
-class Image(NamedTuple):
+@dataclass(frozen=True, order=True)
+class CudaImage(Image):
     target: Target
     kind: Kind = "cubin"
     source: Target | None = None  # the PTX that it is built from, if that is another target's
@@ -70,6 +72,10 @@ class Image(NamedTuple):
     def compiled_for(self) -> Target:
         """The target whose macros and features its source code saw."""
         return self.source or self.target
+
+    @property
+    def origin(self) -> str:
+        return f"{self} (compute_{self.source.bare})" if self.source else str(self)
 
     def __str__(self) -> str:
         return f"{PREFIXES[self.kind]}_{self.target.bare}"

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 from ...errors import ArchgenError, Place
-from ...model.target import Version
+from ...model.versions import Version
 from ...programs import DEFAULT_TIMEOUT, run
 from .targets import Target
+
+LOOKED_FOR = "default: on PATH, under CUDA_HOME or from PyPI"
 
 
 def find_program(name: str, option: str, package: str = "nvidia-cuda-nvcc") -> str:

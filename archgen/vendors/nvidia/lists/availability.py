@@ -3,68 +3,68 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ....model.target import Version
-from ..facts import Database, new_chips_above
+from ....model.versions import Version
+from ..facts import CudaFacts, new_chips_above
 from ..targets import Target
 from ..toolkit import nvcc_architectures
 
 
 class Availability:
-    def __init__(self, database: Database, cuda: Version) -> None:
-        self.database, self.cuda = database, cuda
+    def __init__(self, facts: CudaFacts, cuda: Version) -> None:
+        self.facts, self.cuda = facts, cuda
 
     def refuse_typos(self, targets: Iterable[Target]) -> None:
         """A target that the database lacks must be an old one, or one that may be new."""
-        for target in (each for each in targets if each not in self.database.targets):
-            is_old = target.number in self.database.retired and not target.variant
+        for target in (each for each in targets if each not in self.facts.targets):
+            is_old = target.number in self.facts.retired and not target.variant
             if not (is_old or self._may_be_new(target)):
-                self.database.lookup(target)
+                self.facts.info(target)
 
     def absence(self, target: Target) -> str | None:
         """Why the toolkit cannot build the target, if it cannot."""
-        database, cuda = self.database, self.cuda
+        facts, cuda = self.facts, self.cuda
         problem = f"CUDA {cuda} does not have {target}"
-        if known := database.targets.get(target) or database.legacy.get(target.number):
+        if known := facts.targets.get(target) or facts.legacy.get(target.number):
             if known.cuda.includes(cuda):
                 return None
             problem += f", which is in {known.cuda}"
-            other = Target(in_toolkit(database, target.number, cuda), target.variant)
+            other = Target(in_toolkit(facts, target.number, cuda), target.variant)
             if other > target:
                 return f"{problem} (it was renamed {other})"
             if other < target:
                 return f"{problem} (before it was renamed, it was {other})"
             return problem
-        if target.number in database.retired:
+        if target.number in facts.retired:
             return f"{target} is not in the database: it is too old, or an overlay removes it"
         if self._listed is None:
-            has_it = cuda > database.newest_toolkit
+            has_it = cuda > facts.newest_toolkit
         else:
             has_it = target.number in self._listed
         return None if has_it else f"{target} is not in the database, and CUDA {cuda} lacks it too"
 
     def caveat(self, target: Target) -> str | None:
         """What to say of a target that is passed through."""
-        if target in self.database.targets:
+        if target in self.facts.targets:
             return None
-        if target.number < min(self.database.architectures):
+        if target.number < min(self.facts.architectures):
             return f"{target} is older than the database, and is passed through unchecked"
         return f"{target} is not in the database, and is passed through; `archgen add` measures it"
 
     def _may_be_new(self, target: Target) -> bool:
-        database = self.database
-        if target.number in database.architectures or database.has_a_zero_too_many(target):
+        facts = self.facts
+        if target.number in facts.architectures or facts.has_a_zero_too_many(target):
             return False
-        return target.number > new_chips_above(database)
+        return target.number > new_chips_above(facts)
 
     @cached_property
     def _listed(self) -> set[int] | None:
         return nvcc_architectures(self.cuda)
 
 
-def in_toolkit(database: Database, number: int, cuda: Version) -> int:
+def in_toolkit(facts: CudaFacts, number: int, cuda: Version) -> int:
     """A renamed chip goes by whichever name this toolkit has for it."""
-    own = database.architectures.get(number)
+    own = facts.architectures.get(number)
     if own is None or own.cuda.includes(cuda):
         return number
-    other = database.architectures.get(own.renamed_to or database.former_names.get(number, 0))
+    other = facts.architectures.get(own.renamed_to or facts.former_names.get(number, 0))
     return other.number if other and other.cuda.includes(cuda) else number

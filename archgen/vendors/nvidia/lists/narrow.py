@@ -1,18 +1,19 @@
 """Narrows a list to what one source file can be built for."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-from ..facts import Architecture, Database
+from ..facts import CudaArchitecture, CudaFacts
 from ..loading import Binary, cubin_reach, is_disputed
-from ..targets import Image
+from ..targets import CudaImage
 
 # For each requested variant, those that may stand in for it, the closest first.
 VARIANT_PREFERENCE = {"": ("", "f", "a"), "f": ("f", "", "a"), "a": ("a", "f", "")}
 
 
-def gpus_asked_for(database: Database, request: Image) -> list[Architecture]:
+def gpus_asked_for(facts: CudaFacts, request: CudaImage) -> list[CudaArchitecture]:
     """Asking for an `f` target asks for the rest of its family."""
-    reach = cubin_reach(database, request.target)
+    reach = cubin_reach(facts, request.target)
     return reach if request.target.variant else reach[:1]
 
 
@@ -23,19 +24,21 @@ class Narrowing:
     Otherwise the variant closest to the request is kept.
     """
 
-    def __init__(self, database: Database, allowed: Collection[Image], *, specialise: bool) -> None:
-        self.database, self.specialise = database, specialise
+    def __init__(
+        self, facts: CudaFacts, allowed: Collection[CudaImage], *, specialise: bool
+    ) -> None:
+        self.facts, self.specialise = facts, specialise
         self.buildable = {image.target for image in allowed}
-        self.as_cubins = Binary(database, map(Image, self.buildable))
-        self.as_ptx = Binary(database, (Image(target, "ptx") for target in self.buildable))
-        self.listed_ptx = Binary(database, (image for image in allowed if image.is_ptx))
+        self.as_cubins = Binary(facts, map(CudaImage, self.buildable))
+        self.as_ptx = Binary(facts, (CudaImage(target, "ptx") for target in self.buildable))
+        self.listed_ptx = Binary(facts, (image for image in allowed if image.is_ptx))
 
-    def images_for(self, request: Image) -> Iterator[Image]:
+    def images_for(self, request: CudaImage) -> Iterator[CudaImage]:
         is_exact = request.target.variant or request.source
         if is_exact and request.compiled_for in self.buildable:
             yield request
             return
-        for gpu in gpus_asked_for(self.database, request):
+        for gpu in gpus_asked_for(self.facts, request):
             if request.is_ptx:
                 image = self._ptx(self.as_ptx, request, gpu)
             else:
@@ -43,10 +46,10 @@ class Narrowing:
             if image:
                 yield image
 
-    def _cubin(self, request: Image, gpu: Architecture) -> Image | None:
+    def _cubin(self, request: CudaImage, gpu: CudaArchitecture) -> CudaImage | None:
         """PTX is a safer way to reach the GPU than a cubin that it may refuse."""
-        cubins = [each._replace(kind=request.kind) for each in self.as_cubins.usable_on(gpu)]
-        trusted = [each for each in cubins if not is_disputed(self.database, each, gpu)]
+        cubins = [replace(each, kind=request.kind) for each in self.as_cubins.usable_on(gpu)]
+        trusted = [each for each in cubins if not is_disputed(self.facts, each, gpu)]
         variant = "a" if self.specialise else request.target.variant
         return (
             _newest(trusted, variant)
@@ -54,14 +57,14 @@ class Narrowing:
             or _newest(cubins, variant)
         )
 
-    def _ptx(self, among: Binary, request: Image, gpu: Architecture) -> Image | None:
+    def _ptx(self, among: Binary, request: CudaImage, gpu: CudaArchitecture) -> CudaImage | None:
         """PTX is asked for to reach future GPUs, which only plain PTX can."""
         usable = among.usable_on(gpu)
         plain = [each for each in usable if not each.target.variant]
         return _newest(plain or usable, request.target.variant)
 
 
-def _newest(images: list[Image], variant: str) -> Image | None:
+def _newest(images: list[CudaImage], variant: str) -> CudaImage | None:
     """Of the newest architecture's images, the one whose variant is closest."""
     newest = max((image.target.number for image in images), default=0)
     order = VARIANT_PREFERENCE[variant]

@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ....errors import ArchgenError, quoted
-from ..facts import Database, assuming
+from ....model.flags import LIST_WORD
+from ..facts import CudaFacts, assuming
 from ..loading import cubin_reach
-from ..targets import PREFIXES, Image, Target
+from ..targets import PREFIXES, CudaImage, Target
 
-_WORD = r"""[^\s;,\[\]"'\\]+"""
 _GAP = r"""[\s;,"'\\]+"""
-_CODES = rf"""\[[^\]]*\]|\\?"[^"]*"|'[^']*'|{_WORD}(?:,(?:sm|compute|lto)_\w+)*"""
+_CODES = rf"""\[[^\]]*\]|\\?"[^"]*"|'[^']*'|{LIST_WORD}(?:,(?:sm|compute|lto)_\w+)*"""
 _PIECE = re.compile(
-    rf"""(?P<gencode>-gencode|--generate-code)(?:=|(?!{_WORD}))
+    rf"""(?P<gencode>-gencode|--generate-code)(?:=|(?!{LIST_WORD}))
     | (?P<key>arch|code) = (?P<value>{_CODES})?
-    | (?:-arch|--gpu-architecture) (?:=["']?|{_GAP}) (?P<arch>{_WORD})
+    | (?:-arch|--gpu-architecture) (?:=["']?|{_GAP}) (?P<arch>{LIST_WORD})
     | (?:-code|--gpu-code) (?:=|[\s;]+|{_GAP}) (?P<code>{_CODES})
     | --(?P<no>no-)?(?P<clang>offload-arch|cuda-gpu-arch|cuda-include-ptx) = (?P<gpus>{_CODES})
-    | --cuda-feature={_WORD}
-    | (?P<word>{_WORD})""",
+    | --cuda-feature={LIST_WORD}
+    | (?P<word>{LIST_WORD})""",
     re.VERBOSE,
 )
 _KINDS = {prefix: kind for kind, prefix in PREFIXES.items()}
@@ -27,9 +28,9 @@ _KINDS = {prefix: kind for kind, prefix in PREFIXES.items()}
 class Options:
     """Splits a list into the images that its options ask for, and its other words."""
 
-    def __init__(self, database: Database, text: str) -> None:
-        self.database = database
-        self.images: list[Image] = []
+    def __init__(self, facts: CudaFacts, text: str) -> None:
+        self.facts = facts
+        self.images: list[CudaImage] = []
         self.words: list[str] = []
         self._gencode: dict[str, str] | None = None
         self._arch = ""
@@ -87,19 +88,19 @@ class Options:
         elif self._arch:
             self.words.append(self._arch)
 
-    def _built_from(self, virtual: str, code: str) -> Image:
+    def _built_from(self, virtual: str, code: str) -> CudaImage:
         source, image = _image(virtual).target, _image(code)
         if source.variant == "f" and not image.target.variant and not image.is_ptx:
-            image = image._replace(target=Target(image.target.number, "f"))
+            image = replace(image, target=Target(image.target.number, "f"))
         if source == image.target:
             return image
         if image.is_ptx or not self._can_build(source, image.target):
             raise ArchgenError(f"nvcc cannot build {code} from {virtual}; name one target in both")
-        return image._replace(source=source)
+        return replace(image, source=source)
 
     def _can_build(self, source: Target, target: Target) -> bool:
         if source.variant == "f":
-            family = cubin_reach(assuming(self.database, [source, target]), source)
+            family = cubin_reach(assuming(self.facts, [source, target]), source)
             return target.number in (gpu.number for gpu in family)
         return not source.variant and source.number <= target.number
 
@@ -120,21 +121,21 @@ class Options:
 
 
 def _names(value: str) -> list[str]:
-    return re.findall(_WORD, value)
+    return re.findall(LIST_WORD, value)
 
 
-def _image(name: str) -> Image:
+def _image(name: str) -> CudaImage:
     prefix, _, bare = name.partition("_")
     target = Target.match(bare)
     if prefix not in _KINDS or target is None:
         raise ArchgenError(
             f"{quoted(name)} is no value for nvcc; write sm_XY, compute_XY or lto_XY"
         )
-    return Image(target, _KINDS[prefix])
+    return CudaImage(target, _KINDS[prefix])
 
 
-def _shorthand(image: Image) -> Iterator[Image]:
+def _shorthand(image: CudaImage) -> Iterator[CudaImage]:
     """What -arch alone embeds: also its PTX, and for a variant the plain PTX as well."""
     yield image
     if image.kind != "lto":
-        yield from (Image(image.target, "ptx"), Image(image.target.plain, "ptx"))
+        yield from (CudaImage(image.target, "ptx"), CudaImage(image.target.plain, "ptx"))

@@ -4,24 +4,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....errors import ArchgenError
-from ....model.target import Version
-from ..facts import Database, Tool, assuming
+from ....model.versions import Version
+from ..facts import CudaFacts, Tool, assuming
 from ..loading import Binary, cubin_reach
-from ..targets import Image, Target
+from ..targets import CudaImage, Target
 from .availability import Availability
 from .narrow import Narrowing, gpus_asked_for
 from .parse import parse_list
 
 
 class Resolution(NamedTuple):
-    database: Database  # with stand-ins for the targets that were passed through
+    facts: CudaFacts  # with stand-ins for the targets that were passed through
     cuda: Version
-    images: list[Image]
+    images: list[CudaImage]
     notes: list[str]  # what was dropped, and which GPUs are left without code
 
 
 def resolve(
-    database: Database,
+    facts: CudaFacts,
     text: str,
     cuda: Version,
     *,
@@ -31,10 +31,10 @@ def resolve(
     tool: Tool | None = None,
 ) -> Resolution:
     """`tool` is the program that will read the result, where that has limits of its own."""
-    toolkit = Availability(database, cuda)
-    images, named = parse_list(database, text, cuda)
+    toolkit = Availability(facts, cuda)
+    images, named = parse_list(facts, text, cuda)
     toolkit.refuse_typos(_targets_of(images))
-    features = [database.feature(name).name for name in needs]
+    features = facts.feature_names(needs)
     images, notes = _available(toolkit, images, drop_unsupported)
     if tool:
         asked = {image.target for image in images}
@@ -43,16 +43,16 @@ def resolve(
             notes.append(f"{tool.name} does not accept {_listed(lacking)}; left out of all")
         images = [image for image in images if image.target not in lacking]
 
-    listed = [] if supported is None else parse_list(database, supported, cuda, "supported list")[0]
+    listed = [] if supported is None else parse_list(facts, supported, cuda, "supported list")[0]
     toolkit.refuse_typos(_targets_of(listed))
-    listed = [x for x in listed if x.target in database.targets or not toolkit.absence(x.target)]
-    resolution = Resolution(assuming(database, _targets_of(images + listed)), cuda, images, notes)
+    listed = [x for x in listed if x.target in facts.targets or not toolkit.absence(x.target)]
+    resolution = Resolution(assuming(facts, _targets_of(images + listed)), cuda, images, notes)
     if supported is None and not features:
         return resolution
     return _narrowed(resolution, None if supported is None else listed, features, tool)
 
 
-def _targets_of(images: Sequence[Image]) -> list[Target]:
+def _targets_of(images: Sequence[CudaImage]) -> list[Target]:
     return sorted({target for image in images for target in (image.target, image.compiled_for)})
 
 
@@ -61,8 +61,8 @@ def _listed(targets: Sequence[Target]) -> str:
 
 
 def _available(
-    toolkit: Availability, images: list[Image], may_drop: bool
-) -> tuple[list[Image], list[str]]:
+    toolkit: Availability, images: list[CudaImage], may_drop: bool
+) -> tuple[list[CudaImage], list[str]]:
     absent = {each: problem for each in _targets_of(images) if (problem := toolkit.absence(each))}
     kept = [each for each in images if each.target not in absent and each.source not in absent]
     if absent and not (may_drop and kept):
@@ -73,26 +73,24 @@ def _available(
 
 
 def _narrowed(
-    asked: Resolution, supported: list[Image] | None, features: list[str], tool: Tool | None
+    asked: Resolution, supported: list[CudaImage] | None, features: list[str], tool: Tool | None
 ) -> Resolution:
-    database, cuda = asked.database, asked.cuda
-    offered = list(map(Image, database.targets)) if supported is None else supported
+    facts, cuda = asked.facts, asked.cuda
+    offered = list(map(CudaImage, facts.targets)) if supported is None else supported
     if tool:
         numbers = {image.target.number for image in asked.images}
-        offered = [
-            each for image in offered for each in _as_accepted(database, image, tool, numbers)
-        ]
+        offered = [each for image in offered for each in _as_accepted(facts, image, tool, numbers)]
     allowed = [
         image
         for image in offered
-        if (info := database.targets[image.target]).cuda.includes(cuda)
+        if (info := facts.targets[image.target]).cuda.includes(cuda)
         and all(info.has(feature, cuda) for feature in features)
     ]
-    narrowing = Narrowing(database, allowed, specialise=supported is not None)
+    narrowing = Narrowing(facts, allowed, specialise=supported is not None)
     chosen = list(dict.fromkeys(x for each in asked.images for x in narrowing.images_for(each)))
 
-    gpus = {gpu.number: gpu for each in asked.images for gpu in gpus_asked_for(database, each)}
-    binary = Binary(database, chosen)
+    gpus = {gpu.number: gpu for each in asked.images for gpu in gpus_asked_for(facts, each)}
+    binary = Binary(facts, chosen)
     rows = [binary.loaded_on(gpus[number]) for number in sorted(gpus)]
     notes = list(asked.notes)
     if left := [row.gpu.target for row in rows if row.runs == "none"]:
@@ -109,31 +107,33 @@ def _narrowed(
         for row in rows
         if row.runs == "disputed"
     ]
-    return Resolution(database, cuda, chosen, notes)
+    return Resolution(facts, cuda, chosen, notes)
 
 
-def _as_accepted(database: Database, image: Image, tool: Tool, asked: set[int]) -> Iterator[Image]:
+def _as_accepted(
+    facts: CudaFacts, image: CudaImage, tool: Tool, asked: set[int]
+) -> Iterator[CudaImage]:
     """For an `f` target that the tool refuses, its family's `a` targets, which have all it has."""
     if image.target.variant != "f" or image.target in tool.accepts:
         if image.target in tool.accepts or image.target.number in asked:
             yield image
         return
-    for gpu in cubin_reach(database, image.target):
+    for gpu in cubin_reach(facts, image.target):
         specific = Target(gpu.number, "a")
-        if specific in database.targets:
-            yield from _as_accepted(database, Image(specific, image.kind), tool, asked)
+        if specific in facts.targets:
+            yield from _as_accepted(facts, CudaImage(specific, image.kind), tool, asked)
 
 
-def best_image(database: Database, gpu: int, cuda: Version, needs: Sequence[str]) -> Image | None:
+def best_image(facts: CudaFacts, gpu: int, cuda: Version, needs: Sequence[str]) -> CudaImage | None:
     """Of all that the toolkit can build with those features, what the driver would pick."""
-    features = [database.feature(name).name for name in needs]
-    toolkit = Availability(database, cuda)
+    features = facts.feature_names(needs)
+    toolkit = Availability(facts, cuda)
     toolkit.refuse_typos([Target(gpu)])
-    database = assuming(database, [Target(gpu)])
+    facts = assuming(facts, [Target(gpu)])
     targets = [
         target
-        for target, info in database.targets.items()
+        for target, info in facts.targets.items()
         if all(info.has(feature, cuda) for feature in features) and not toolkit.absence(target)
     ]
-    images = [*map(Image, targets), *(Image(target, "ptx") for target in targets)]
-    return Binary(database, images).loaded_on(database.architectures[gpu]).image
+    images = [*map(CudaImage, targets), *(CudaImage(target, "ptx") for target in targets)]
+    return Binary(facts, images).loaded_on(facts.architectures[gpu]).image

@@ -3,23 +3,23 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from ....model.target import Toolkits
-from ..facts import Database, new_chips_above
+from ....model.versions import Toolkits
+from ..facts import CudaFacts, new_chips_above
 from ..lists.narrow import VARIANT_PREFERENCE
 from ..lists.parse import named_groups
-from ..loading import cubin_reach, is_disputed
-from ..targets import Image
+from ..loading import SPANS, cubin_reach, is_disputed
+from ..targets import CudaImage
 
 _WIDTH = 100
 
 
-def cmake_facts(database: Database) -> str:
-    return "\n".join(_lines(database))
+def cmake_facts(facts: CudaFacts) -> str:
+    return "\n".join(_lines(facts))
 
 
-def _lines(database: Database) -> Iterator[str]:
-    architectures = database.architectures.values()
-    yield _set("targets", (target.bare for target in database.targets))
+def _lines(facts: CudaFacts) -> Iterator[str]:
+    architectures = facts.architectures.values()
+    yield _set("targets", (target.bare for target in facts.targets))
     yield _set("tegra", (each.number for each in architectures if each.tegra))
     for each in architectures:
         if each.renamed_to:
@@ -27,31 +27,35 @@ def _lines(database: Database) -> Iterator[str]:
             yield _set(f"other_name_{each.renamed_to}", [each.number])
 
     yield "\n  # For each target: the first toolkit, the last, and the GPUs that load its cubin."
-    for target, info in database.targets.items():
-        gpus = [gpu.number for gpu in cubin_reach(database, target)]
+    for target, info in facts.targets.items():
+        gpus = [gpu.number for gpu in cubin_reach(facts, target)]
         yield _set(f"target_{target.bare}", [*_range(info.cuda), *gpus])
 
+    yield "\n  # An image reaches later GPUs up to the next multiple of its span."
+    for (kind, variant), span in SPANS.items():
+        yield _set(f"span_{variant}{'P' if kind == 'ptx' else 'S'}", [span])
+
     yield "\n  # The GPUs on which a target's cubin is disputed."
-    for target in database.targets:
-        reach = cubin_reach(database, target)
-        if disputed := [gpu.number for gpu in reach if is_disputed(database, Image(target), gpu)]:
+    for target in facts.targets:
+        reach = cubin_reach(facts, target)
+        if disputed := [gpu.number for gpu in reach if is_disputed(facts, CudaImage(target), gpu)]:
             yield _set(f"disputed_{target.bare}", disputed)
 
     yield "\n  # For each requested variant, those that may stand in for it, the closest first."
     for variant, preferred in VARIANT_PREFERENCE.items():
         yield _set(f"variants_for_{variant or 'plain'}", (each or "plain" for each in preferred))
 
-    groups = named_groups(database)
+    groups = named_groups(facts)
     yield "\n" + _set("names", groups)
     for name, members in groups.items():
         yield _set(f"name_{name}", members)
 
     yield "\n  # For each feature: the first toolkit, the last, and the targets. Exceptions follow."
-    yield _set("features", database.features)
-    for name, feature in database.features.items():
+    yield _set("features", facts.features)
+    for name, feature in facts.features.items():
         holders = {
             target.bare: info.feature_toolkits[name]
-            for target, info in database.targets.items()
+            for target, info in facts.targets.items()
             if name in info.feature_toolkits
         }
         yield _set(f"feature_{name}", [*_range(feature.cuda), *holders])
@@ -60,16 +64,16 @@ def _lines(database: Database) -> Iterator[str]:
                 yield _set(f"exception_{name}_{holder}", _range(toolkits))
 
     yield "\n  # For targets that the database lacks."
-    yield _set("retired", sorted(database.retired))
-    for number, legacy in database.legacy.items():
+    yield _set("retired", sorted(facts.retired))
+    for number, legacy in facts.legacy.items():
         yield _set(f"legacy_{number}", _range(legacy.cuda))
-    yield _set("newest_toolkit", [database.newest_toolkit])
-    yield _set("new_chips_above", [new_chips_above(database)])
-    baselines = (f"{name}={each.since}" for name, each in database.features.items() if each.since)
+    yield _set("newest_toolkit", [facts.newest_toolkit])
+    yield _set("new_chips_above", [new_chips_above(facts)])
+    baselines = (f"{name}={each.since}" for name, each in facts.features.items() if each.since)
     yield _set("features_since", baselines)
 
     yield "\n  # What the programs that read a list accept, and the options that they need."
-    for name, tool in database.tools.items():
+    for name, tool in facts.tools.items():
         yield _set(f"tool_{name}", [f'"{tool.name}"'])
         yield _set(f"accepts_{name}", (target.bare for target in sorted(tool.accepts)))
         for number, option in tool.options.items():

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ....cpp import Condition, Term
-from ..facts import Architecture, Database
+from ..facts import CudaArchitecture, CudaFacts
 from ..targets import Target
 from .features import toolkit_terms
 
 
 class Chip(NamedTuple):
-    architecture: Architecture
+    architecture: CudaArchitecture
     stem: str  # of its macros' names
     supported: str  # the test for a toolkit that has it
     has_a: bool
@@ -21,18 +21,18 @@ class Chip(NamedTuple):
 class CutlassConfig:
     """`options` are the preset's: where CUTLASS draws its lines."""
 
-    def __init__(self, database: Database, options: Mapping[str, Any], prefix: str) -> None:
-        self.database, self.options, self.prefix = database, options, prefix
+    def __init__(self, facts: CudaFacts, options: Mapping[str, Any], prefix: str) -> None:
+        self.facts, self.options, self.prefix = facts, options, prefix
         self.first = Target.parse(options["first"])
         self.chips = [
             self._chip(each)
-            for each in database.architectures.values()
+            for each in facts.architectures.values()
             if each.target >= self.first and str(each.target) not in options["omitted"]
         ]
 
-    def _chip(self, architecture: Architecture) -> Chip:
+    def _chip(self, architecture: CudaArchitecture) -> Chip:
         version = f"{self.prefix}_DETAIL_CUDA"
-        a, f = (self.database.targets.get(Target(architecture.number, each)) for each in "af")
+        a, f = (self.facts.targets.get(Target(architecture.number, each)) for each in "af")
         toolkits = a.cuda if a else architecture.cuda
         supported = toolkit_terms(version, toolkits) or [f"{version} > 0"]
         if architecture.target >= Target.parse(self.options["first_without_clang"]):
@@ -52,7 +52,7 @@ class CutlassConfig:
         terms = []
         for chip in (each for each in self.chips if each.architecture.target >= first):
             for target in (Target(chip.architecture.number, variant) for variant in "af"):
-                if target in self.database.targets:
+                if target in self.facts.targets:
                     test = f"defined({chip.stem}{target.variant.upper()}_ENABLED)"
                     terms.append(Term(test, f"{target}, {chip.architecture.name}"))
         return Condition(terms)

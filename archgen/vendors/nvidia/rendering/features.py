@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ....cpp import RESERVED, Condition, Term, expression
-from ....model.target import Toolkits
-from ..facts import Database, Feature
+from ....cpp import RESERVED, Condition, Term, define_by, expression
+from ....model.versions import Toolkits
+from ..facts import CudaFacts, CudaFeature
 from ..targets import Target
 
 
@@ -47,12 +47,12 @@ _IN_CPP = Dialect(
 
 
 def feature_branches(
-    database: Database, feature: Feature, dialect: Dialect
+    facts: CudaFacts, feature: CudaFeature, dialect: Dialect
 ) -> list[tuple[Condition, int]]:
     """The first that holds gives 1 or 0; where none does, the target lacks the feature."""
     branches = []
     listed = set()  # the targets that have it as usual, and not by `since`
-    for target, info in database.targets.items():
+    for target, info in facts.targets.items():
         toolkits = info.feature_toolkits.get(feature.name)
         is_baseline = feature.is_baseline_on(target.number)
         if toolkits == feature.cuda:
@@ -61,11 +61,11 @@ def feature_branches(
             continue
         if toolkits:
             in_toolkit = toolkit_terms(dialect.version, toolkits)
-            branches.append((Condition([_exactly(database, target, dialect)], in_toolkit), 1))
+            branches.append((Condition([_exactly(facts, target, dialect)], in_toolkit), 1))
         if is_baseline:
-            branches.append((Condition([_exactly(database, target, dialect)]), 0))
+            branches.append((Condition([_exactly(facts, target, dialect)]), 0))
 
-    terms = list(_target_terms(database, listed, dialect))
+    terms = list(_target_terms(facts, listed, dialect))
     if feature.since:
         first = Target(feature.since)
         terms.append(Term(dialect.at_least.format(first), f"{first} and later"))
@@ -74,23 +74,23 @@ def feature_branches(
     return branches
 
 
-def enumerators(database: Database) -> dict[str, str]:
+def enumerators(facts: CudaFacts) -> dict[str, str]:
     """Each feature's name in C++. An overlay may have called one `double`, `unix` or `2cta`."""
     names = {}
-    for name in database.features:
+    for name in facts.features:
         spelled = f"_{name}" if name[0].isdigit() else name
-        while spelled in RESERVED or (spelled != name and spelled in database.features):
+        while spelled in RESERVED or (spelled != name and spelled in facts.features):
             spelled += "_"
         names[name] = spelled
     return names
 
 
-def has_cases(database: Database) -> str:
+def has_cases(facts: CudaFacts) -> str:
     """The body of the switch in has()."""
     lines = []
-    for name, enumerator in enumerators(database).items():
+    for name, enumerator in enumerators(facts).items():
         lines.append(f"    case Feature::{enumerator}:")
-        branches = feature_branches(database, database.features[name], _IN_CPP)
+        branches = feature_branches(facts, facts.features[name], _IN_CPP)
         usual = "false"
         if branches and branches[-1][1]:
             usual = expression(branches.pop()[0], len("      return"))
@@ -107,23 +107,52 @@ def toolkit_terms(version: str, toolkits: Toolkits) -> list[str]:
     return [f"{version} {operator} {end.encoded}" for operator, end in ends if end]
 
 
-def label(database: Database, target: Target) -> str:
-    return f"{target}, {database.architectures[target.number].name}"
+def is_a_target(facts: CudaFacts) -> Condition:
+    """The test for an `a` target.
+
+    clang and CUDA before 12.9 have only the FEAT macros, and NVRTC lacks some of those.
+    """
+    terms = [
+        Term(f"defined(__CUDA_ARCH_FEAT_SM{target.number}_ALL)", label(facts, target))
+        for target in facts.targets
+        if target.variant == "a"
+    ]
+    return Condition([Term("defined(__CUDA_ARCH_SPECIFIC__)", 'any "a" target'), *terms])
 
 
-def f_or_a(database: Database, plain: Target, dialect: Dialect) -> Term:
+def in_family(facts: CudaFacts, prefix: str) -> str:
+    """The `#if` chain that defines `P_IN_FAMILY(arch)`."""
+    branches = []
+    members: dict[int, list[Target]] = {}
+    for each in facts.architectures.values():
+        if not each.family:
+            continue
+        so_far = members.setdefault(each.family, [Target(each.family)])
+        if each.target not in so_far:
+            so_far.append(each.target)
+        tests = " || ".join(f"(arch) == {member.cuda_arch}" for member in so_far)
+        is_member = f_or_a(facts, each.target, in_macros(prefix))
+        branches.append((Condition([is_member]), f"({tests})"))
+    return define_by(f"{prefix}_IN_FAMILY(arch)", branches, 0)
+
+
+def label(facts: CudaFacts, target: Target) -> str:
+    return f"{target}, {facts.architectures[target.number].name}"
+
+
+def f_or_a(facts: CudaFacts, plain: Target, dialect: Dialect) -> Term:
     specific = Target(plain.number, "a")
-    return Term(dialect.f_or_a.format(plain), f"{plain}f, {label(database, specific)}")
+    return Term(dialect.f_or_a.format(plain), f"{plain}f, {label(facts, specific)}")
 
 
-def _exactly(database: Database, target: Target, dialect: Dialect) -> Term:
-    return Term(dialect.exactly[target.variant].format(target), label(database, target))
+def _exactly(facts: CudaFacts, target: Target, dialect: Dialect) -> Term:
+    return Term(dialect.exactly[target.variant].format(target), label(facts, target))
 
 
-def _target_terms(database: Database, targets: set[Target], dialect: Dialect) -> Iterator[Term]:
+def _target_terms(facts: CudaFacts, targets: set[Target], dialect: Dialect) -> Iterator[Term]:
     for target in sorted(targets):
         both_variants = {Target(target.number, "f"), Target(target.number, "a")}
         if not target.variant or not both_variants <= targets:
-            yield _exactly(database, target, dialect)
+            yield _exactly(facts, target, dialect)
         elif target.variant == "f":
-            yield f_or_a(database, target.plain, dialect)
+            yield f_or_a(facts, target.plain, dialect)

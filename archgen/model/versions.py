@@ -1,4 +1,4 @@
-"""Compile targets (`sm_100f`) and toolkit versions (`12.9`): parsing, order and spelling."""
+"""Versions of the CUDA toolkit, and ranges of them."""
 
 import re
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Version(NamedTuple):
 
     @property
     def encoded(self) -> int:
-        """As `CUDA_VERSION` spells it."""
+        """The version as the macro `CUDA_VERSION` holds it."""
         return self.major * 1000 + self.minor * 10
 
     def __str__(self) -> str:

@@ -1,19 +1,54 @@
-"""Writes a measured entry as YAML, alone or into an overlay whose other text stays as it is."""
+"""Measures a new architecture, and writes its entry alone or into an existing overlay."""
 
 import codecs
 import json
 import re
 import textwrap
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from ..documents.yaml_tree import Node, parse_yaml
 from ..errors import ArchgenError
 from ..files import Input
-from ..vendors.nvidia.targets import Target
-from .measure import Entry
+from ..model.gpu import Architecture
+from ..vendors.compiler import Compiler
+from ..vendors.interface import Vendor
 
 _COMMENT_WIDTH = 90
+
+
+class Entry(NamedTuple):
+    """An architecture's entry in YAML. `comments` go above the keys of `values` that they name."""
+
+    vendor: Vendor
+    target: str
+    values: dict[str, Any]
+    comments: dict[str, str]
+
+    @property
+    def section(self) -> list[str]:
+        """The keys that lead to the entry."""
+        return [*filter(None, [self.vendor.section]), "architectures"]
+
+
+def measure_entry(
+    vendor: Vendor, compiler: Compiler, target: Hashable, like: Architecture, name: str | None
+) -> Entry:
+    """Measures what the compiler shows of a target, and leaves the rest to `like`."""
+    if target in vendor.targets:
+        raise ArchgenError(f"{target} is in the database already; `archgen verify` checks it")
+    if target not in compiler.targets:
+        raise ArchgenError(
+            f"{compiler} does not know {target}; pass a newer one with --{compiler.name}, "
+            f"or write the overlay by hand"
+        )
+    measured, comments = compiler.measure(target, like)
+    inherited = ", ".join(limit for limit in vendor.inheritable if limit not in measured)
+    comments["like"] = f"inherited, not measured: {inherited}"
+    if not name:
+        comments["name"] = "not measured; write the generation's name"
+    values = {"name": name or str(target), "like": str(like.target)} | measured
+    return Entry(vendor, str(target), values, comments)
 
 
 def _flow(value: Any) -> str:
@@ -87,9 +122,9 @@ def _insert(entry: Entry, name: str, text: str) -> str:
             break
         heading, section = pairs[missing.pop(0)]
 
-    for key, value in [] if missing else section.pairs or []:
-        written = (key.text or "").lower()
-        if str(Target.match(written) or written) != entry.target:
+    siblings = section.pairs if section.pairs and not missing else []
+    for key, value in siblings:
+        if str(entry.vendor.parse_target(key.text or "")) != entry.target:
             continue
         if not value.is_null:
             raise ArchgenError(f"{entry.target} is here already; remove it first", key.place)

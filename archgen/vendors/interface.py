@@ -1,0 +1,151 @@
+"""What archgen asks of a vendor.
+
+A new vendor subclasses `Vendor`, sets the class variables, writes `build` and `spell`, and joins
+the list in `registry.py`. The defaults suit one whose code runs only on the target that it was
+built for.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from ..cpp import Branch, Condition, Term
+from ..documents.overlay import Merged
+from ..documents.readers import Reader
+from ..errors import ArchgenError, quoted
+from ..model.catalog import Catalog
+from ..model.flags import (
+    LIST_WORD,
+    MAX_LIST_LENGTH,
+    BuildCoverage,
+    Flags,
+    ListRequest,
+    refuse_long_list,
+)
+from ..model.gpu import MACRO_LIMITS, Architecture, TargetInfo
+from ..model.image import Image
+from ..model.occupancy import Calculator, Kernel
+from . import lists, staleness
+from .compiler import Compiler
+from .staleness import Restated
+
+
+class Vendor(Catalog, ABC):
+    section: ClassVar[str | None]  # its key in YAML; None for the vendor at the top level
+    schema: ClassVar[Mapping[str, Reader]]  # the keys of that section
+    limits: ClassVar[Sequence[str]]  # those that an architecture's entry states
+    inheritable: ClassVar[Sequence[str]]  # those that `like` supplies
+    formats: ClassVar[Sequence[str]]  # of `archgen flags`, the default first
+    compiler: ClassVar[type[Compiler] | None] = None  # for `archgen verify` and `archgen add`
+
+    # ---- Loading ----
+
+    @classmethod
+    @abstractmethod
+    def build(cls, merged: Merged) -> Self:
+        """Checks the vendor's section, with the overlays applied, and builds its catalog."""
+
+    def stale_warnings(self, shipped: Self, restated: Restated) -> Iterator[str]:
+        """Yields a warning wherever the overlays contradict the built-in facts."""
+        return staleness.contradictions(self, shipped, restated, self.limits)
+
+    # ---- Architecture lists ----
+
+    def list_words(self, text: str) -> list[str]:
+        """Splits a list into words, in lower case."""
+        return re.findall(LIST_WORD, text.lower())
+
+    def claims_list(self, text: str) -> bool:
+        """Whether a list starts with one of this vendor's targets, generations or products."""
+        return lists.starts_with_own(self, self.list_words(text[:MAX_LIST_LENGTH]))
+
+    def parse_image(self, word: str) -> Image:
+        """The image that a word of a list asks for, where that word spells a target."""
+        return Image(self.parse_target(word))
+
+    def flags(self, request: ListRequest) -> Flags:
+        """Turns a list into compiler flags."""
+        images, notes = lists.narrow(self, request, self._images_in)
+        return self.spell(images, notes, request.format or self.formats[0])
+
+    def _images_in(self, text: str) -> list[Image]:
+        refuse_long_list(text)
+        return list(lists.images_in(self, self.list_words(text), self.parse_image))
+
+    @abstractmethod
+    def spell(self, images: Sequence[Any], notes: Sequence[str], format: str) -> Flags:
+        """Writes the flags that ask for those images, in one of `formats`."""
+
+    def coverage(self, request: ListRequest) -> BuildCoverage:
+        """Works out which GPUs a build with that list runs on."""
+        raise ArchgenError(
+            f"--coverage has nothing to show: {self.name} code runs only on its own target"
+        )
+
+    # ---- Occupancy ----
+
+    def calculator(self, target: str, kernel: Kernel) -> Calculator:
+        """A calculator of the kernel's occupancy on that target."""
+        raise ArchgenError(
+            f"{quoted(target)} is {self.name}'s, whose occupancy archgen cannot count"
+        )
+
+    # ---- Headers ----
+
+    def is_compiled_for(self, gpu: Architecture, arch_macro: str = "__CUDA_ARCH__") -> Term:
+        """The `#if` test for a pass for that GPU. `arch_macro` holds `__CUDA_ARCH__`."""
+        width = max(len(str(target)) for target in self.targets) + len("defined(____)")
+        return Term(f"defined(__{gpu.target}__)".ljust(width), gpu.name)
+
+    def feature_branches(self, feature: str, prefix: str) -> Sequence[Branch]:
+        """The branches of the `#if` chain that tells whether the target has the feature."""
+        holders = [info.architecture for info in self.targets.values() if info.has(feature)]
+        terms = [self.is_compiled_for(gpu, f"{prefix}_ARCH") for gpu in holders]
+        return [(Condition(terms), 1)] if terms else []
+
+    def template_variables(self) -> dict[str, Any]:
+        """What else the templates need from this vendor."""
+        return {}
+
+    # ---- `archgen list` and `archgen show` ----
+
+    def overview(self) -> list[Sequence[object]]:
+        """The table that `list` prints, headings first."""
+        rows: list[Sequence[object]] = [
+            ("arch", "name", "warp", "threads/SM", "shared/block", "products")
+        ]
+        for gpu in self.architectures.values():
+            limits = (
+                gpu.warp_size,
+                gpu.max_threads_per_sm,
+                in_kib(gpu.max_shared_memory_per_block),
+            )
+            rows.append((gpu.target, gpu.name, *limits, ", ".join(gpu.products[:2])))
+        return rows
+
+    def title(self, info: TargetInfo) -> str:
+        """The first line of `show`."""
+        return f"{info.name}: {info.architecture.name}"
+
+    def stated_facts(self, info: TargetInfo) -> dict[str, Any]:
+        """The facts that `show` prints beside their sources."""
+        return {name: getattr(info.architecture, name) for name in self.limits}
+
+    def describe(self, info: TargetInfo) -> dict[str, Any]:
+        """The target as plain data, for JSON."""
+        gpu = info.architecture
+        return {
+            "target": info.name,
+            "name": gpu.name,
+            "products": list(gpu.products),
+            **{name: getattr(gpu, name) for name in (*self.limits, *MACRO_LIMITS)},
+            "features": sorted(info.features),
+            "macros": dict(gpu.macros),
+            "sources": dict(gpu.sources),
+            "notes": dict(gpu.notes),
+        }
+
+
+def in_kib(size: int) -> str:
+    return f"{size / 1024:g} KiB"
