@@ -4,6 +4,9 @@ import re
 from functools import cache, partial
 from typing import Any
 
+import jinja2
+from jinja2.runtime import Context
+
 from .. import paths
 from ..cpp import as_literal, as_prose, define_by, directive
 from ..database.database import Database
@@ -11,6 +14,7 @@ from ..model.gpu import MACRO_LIMITS
 from ..model.versions import Version
 from ..tunings.rendering import CppTunings
 from .chains import Chains
+from .sources import BUILT_IN_PREFIX
 
 # The functions of archgen.cmake, and not its variables.
 _CMAKE_FUNCTION = re.compile(r"(?<=\b_)archgen(?=_)|\barchgen(?=_(?:flags|set_architectures)\b)")
@@ -23,7 +27,8 @@ def template_variables(database: Database) -> dict[str, Any]:
         variables |= vendor.template_variables() | {f"_{vendor.name.lower()}": vendor}
     return variables | {
         "macros": database.macros,
-        "_part": _part,
+        "_borrow": _borrow,
+        "_cmake_part": _cmake_part,
         "_chains": Chains(database),
         "_macro_limits": MACRO_LIMITS,
         "_tunings": cache(partial(CppTunings, database)),
@@ -35,10 +40,15 @@ def template_variables(database: Database) -> dict[str, Any]:
     }
 
 
-@cache
-def _part(name: str, prefix: str) -> str:
-    """Plain C++ or CMake, written with the default prefix. It spares Jinja's compiler the text."""
-    text = (paths.TEMPLATES / name).read_text("utf-8")
-    if name.endswith(".cmake"):
-        return _CMAKE_FUNCTION.sub(prefix.lower(), text)
-    return text.replace("ARCHGEN_", f"{prefix}_")
+@jinja2.pass_context
+def _borrow(context: Context, header: str, block: str, **variables: object) -> str:
+    """Renders one block of a built-in header's template, for a preset that needs the same code."""
+    template = context.environment.get_template(BUILT_IN_PREFIX + header)
+    known = context.get_all() | variables
+    return "".join(template.blocks[block](template.new_context(known)))
+
+
+def _cmake_part(name: str, prefix: str) -> str:
+    """A file of plain CMake from templates/_cmake, with its functions renamed for the prefix."""
+    text = (paths.TEMPLATES / "_cmake" / f"{name}.cmake").read_text("utf-8")
+    return _CMAKE_FUNCTION.sub(prefix.lower(), text)

@@ -1,1 +1,1 @@
-"""Which of a tuning's choices a GPU gets. `templates/_cpp/choosing.h` is the C++ twin."""
+"""Which of a tuning's choices a GPU gets. tunings.h does the same in C++."""
