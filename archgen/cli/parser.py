@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import __version__
 from ..documents.readers import whole_number
-from ..vendors.nvidia.toolkit import LOOKED_FOR
+from ..programs import LOOKED_FOR
 from ..vendors.registry import VENDORS, compilers, formats
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or H100"

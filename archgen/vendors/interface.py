@@ -66,8 +66,17 @@ class Vendor(Catalog, ABC):
 
     def flags(self, request: ListRequest) -> Flags:
         """Turns a list into compiler flags."""
+        format = self.format_of(request)
         images, notes = lists.narrow(self, request, self._images_in)
-        return self.spell(images, notes, request.format or self.formats[0])
+        return self.spell(images, notes, format)
+
+    def format_of(self, request: ListRequest) -> str:
+        """The format that the request asks for. Raises if it is another vendor's."""
+        format = request.format or self.formats[0]
+        if format not in self.formats:
+            own = " or ".join(", ".join(self.formats).rsplit(", ", 1))
+            raise ArchgenError(f"{format} cannot build for {self.name}; use the format {own}")
+        return format
 
     def _images_in(self, text: str) -> list[Image]:
         refuse_long_list(text)

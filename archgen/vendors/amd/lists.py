@@ -26,8 +26,6 @@ class AmdImage(Image):
 
 
 def spell_targets(images: Sequence[AmdImage], notes: Sequence[str], format: str) -> Flags:
-    if format not in SEPARATORS:
-        raise ArchgenError(f"{format} cannot build for AMD; use the format clang, cmake or torch")
     _refuse_mixed_settings(images)
     items = [f"--offload-arch={image}" if format == "clang" else str(image) for image in images]
     return Flags(tuple(items), tuple(notes), SEPARATORS[format])

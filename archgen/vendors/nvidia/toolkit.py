@@ -11,8 +11,6 @@ from ...model.versions import Version
 from ...programs import DEFAULT_TIMEOUT, run
 from .targets import Target
 
-LOOKED_FOR = "default: on PATH, under CUDA_HOME or from PyPI"
-
 
 def find_program(name: str, option: str, package: str = "nvidia-cuda-nvcc") -> str:
     """The program on PATH, else under CUDA_HOME, else in one of NVIDIA's PyPI packages."""

@@ -53,15 +53,15 @@ class Nvidia(CudaFacts):
 
     def flags(self, request: ListRequest) -> Flags:
         resolution = self._resolve(request)
-        return self.spell(resolution.images, resolution.notes, self._format(request))
+        return self.spell(resolution.images, resolution.notes, self.format_of(request))
 
     def spell(self, images: Sequence[CudaImage], notes: Sequence[str], format: str) -> Flags:
         return spell(images, notes, format, self.tools.get(format))
 
     def coverage(self, request: ListRequest) -> BuildCoverage:
         facts, cuda, asked, notes = self._resolve(request)
-        notes = list(self.spell(asked, notes, self._format(request)).notes)
-        images, _ = as_built(asked, self._format(request))
+        notes = list(self.spell(asked, notes, self.format_of(request)).notes)
+        images, _ = as_built(asked, self.format_of(request))
         if any(image.kind == "lto" for image in images):
             notes.append(LTO_NOTE)
         rows = [
@@ -69,9 +69,6 @@ class Nvidia(CudaFacts):
             for row in coverage(facts, images, cuda)
         ]
         return BuildCoverage(rows, notes, cuda)
-
-    def _format(self, request: ListRequest) -> str:
-        return request.format or self.formats[0]
 
     def _resolve(self, request: ListRequest) -> Resolution:
         return resolve(
@@ -81,7 +78,7 @@ class Nvidia(CudaFacts):
             supported=request.supported,
             needs=request.needs,
             drop_unsupported=request.drop_unsupported,
-            tool=self.tools.get(self._format(request)),
+            tool=self.tools.get(self.format_of(request)),
         )
 
     def calculator(self, target: str, kernel: Kernel) -> Calculator:

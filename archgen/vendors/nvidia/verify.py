@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from ...errors import ArchgenError
+from ...programs import LOOKED_FOR
 from ..compiler import Compiler, Measured, Reading, Result, Verdict
 from .facts import INHERITED_LIMITS, MEASURED_LIMITS, CudaArchitecture, CudaFacts, CudaTargetInfo
 from .probes import (
@@ -18,7 +19,6 @@ from .probes import (
 )
 from .ptxas import Ptxas, open_ptxas
 from .targets import VARIANTS, Target
-from .toolkit import LOOKED_FOR
 
 _TOO_NEW = re.compile(r"requires PTX ISA|(Unknown|Illegal) modifier|Parsing error")
 _OPT_IN = "max_shared_memory_per_block"
