@@ -18,6 +18,23 @@ def test_load_and_look_up(write):
         archgen.lookup("130f")
 
 
+@pytest.mark.parametrize("name", ["MI300X", "AMD Instinct MI300X", "gfx942", "gfx942:xnack-"])
+def test_look_up_an_amd_gpu(write, name):
+    database = archgen.load(write("gpus.yaml", "macros: {TILE: 64}"))
+    info = archgen.lookup(name, database=database)
+    assert isinstance(info, archgen.TargetInfo)
+    assert (info.name, "mfma" in info.features, "wgmma" in info.features) == ("gfx942", True, False)
+    gpu = info.architecture
+    assert (gpu.name, gpu.warp_size, gpu.max_shared_memory_per_block) == ("CDNA3", 64, 65536)
+    assert gpu.macros == {"TILE": "64"}
+    assert archgen.lookup(info).name == "gfx942"
+    assert archgen.arch_flags([info]).items == ("--offload-arch=gfx942",)
+
+
+def test_a_target_that_lookup_returned_can_be_passed_back():
+    assert archgen.lookup(archgen.lookup("9.0a").target).name == "sm_90a"
+
+
 def test_flags_and_occupancy():
     flags = archgen.arch_flags(["8.0", "9.0"], cuda="12.9", needs="wgmma")
     assert flags.items == ("-gencode=arch=compute_90a,code=sm_90a",)
