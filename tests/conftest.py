@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -6,8 +7,8 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
-from support.compilers import CUDA, WITHOUT_COMPILERS, attempt, run
-from support.tiers import thinned
+from support import compilers
+from support.compilers import CUDA, attempt, run
 
 from archgen.cli import main
 
@@ -15,38 +16,39 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-QUICK_FOLDERS = "audit cli config database flags generate model occupancy tunings"
-
-
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="every test and case")
-    parser.addoption("--quick", action="store_true", help="only what needs no compiler")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--quick", action="store_true", help="skip the tests marked compiler")
 
 
-def pytest_configure(config):
-    if config.getoption("--quick"):
-        os.environ[WITHOUT_COMPILERS] = "1"
-
-
-def pytest_ignore_collect(collection_path, config):
-    is_folder_of_tests = (
-        collection_path.is_dir() and collection_path.parent == Path(__file__).parent
-    )
-    if config.getoption("--quick") and is_folder_of_tests:
-        return collection_path.name not in QUICK_FOLDERS.split() or None
+def why_left_out(item):
+    """The reason why the options leave a test out; None if they do not."""
+    if item.config.getoption("--quick") and item.get_closest_marker("compiler"):
+        return "--quick runs no compiler"
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        return "it is slow; pass --slow"
     return None
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--slow"):
-        usual = [item for item in items if not item.get_closest_marker("slow")]
-        items[:] = thinned(usual, is_quick=config.getoption("--quick"))
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if reason := why_left_out(item):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all the collected tests
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    compilers.are_allowed = item.get_closest_marker("compiler") is not None
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    may_skip = item.get_closest_marker("gpu") or item.config.getoption("--quick")
+    may_skip = item.get_closest_marker("gpu") or why_left_out(item)
     if report.skipped and os.environ.get("CI") and not may_skip:
         report.outcome = "failed"
         report.longrepr = f"only GPU tests may skip in CI: {report.longrepr}"
@@ -55,9 +57,9 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, tmp_path_factory, monkeypatch):
-    """Every test runs in an empty directory, with a cache of its own elsewhere."""
+    """Every test runs in an empty directory, and shares a cache of compiled templates."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ARCHGEN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("ARCHGEN_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     return tmp_path
 
 

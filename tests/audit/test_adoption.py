@@ -60,6 +60,7 @@ def test_no_other_file_is_overwritten(cli, write):
     assert Path("a.cu").read_text() == WRONG
 
 
+@pytest.mark.compiler
 def test_sarif_has_what_github_requires(cli, write, project, monkeypatch):
     write(".git/HEAD", "")
     write("csrc/ops/a.cu", WRONG * 2 + BOUND)

@@ -50,8 +50,8 @@ def test_each_fault_is_found_on_its_targets_and_nothing_else(cli, unit):
     assert by_place(cli("audit", *arguments, status=int(bool(faults)))) == faults
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("unit", UNITS, indirect=True)
-@pytest.mark.thinned
 def test_the_compiler_adds_the_rest_and_repeats_nothing(cli, unit, request):
     arguments, faults = unit
     faults |= CONSEQUENCES.get(request.node.callspec.params["unit"], {})

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support.compilers import nvcc
 
+pytestmark = pytest.mark.compiler
+
 BETWEEN = """
 template <class Body> struct only_hopper : Body {
   __device__ void operator()(float* x) {
@@ -48,7 +50,6 @@ def brief(result):
         ('if (threadIdx.x == 0) printf("sm_%d\\n", 90);', "only prints"),
     ],
 )
-@pytest.mark.thinned
 def test_a_kernel_that_does_nothing_where_it_is_launched(compiled, otherwise, activity):
     text = "#include <cassert>\n#include <cstdio>" + BETWEEN % (otherwise, "device.major >= 9")
     result = compiled(text, "--targets=8.0;9.0;12.0")

@@ -18,6 +18,7 @@ def configured(write):
     write("archgen.toml", 'data = ["gpus.yaml"]\noutput = [{dir = "gpu", prefix = "ACME"}]')
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("text", "line"),
     [

@@ -18,6 +18,8 @@ from archgen.audit.preprocessor.targets import TargetSet
 from archgen.audit.preprocessor.units import Preprocessor
 from archgen.model.versions import Version
 
+pytestmark = pytest.mark.compiler
+
 DATABASE = archgen.load()
 
 
@@ -170,7 +172,6 @@ def marked_cutlass(tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", ["sm_75", "sm_90a", "sm_100f", "sm_120a"])
-@pytest.mark.thinned
 def test_the_lines_that_survive_in_cutlass_are_nvccs(marked_cutlass, write, target):
     headers = ("gemm/device/gemm_universal_adapter.h", "gemm/collective/collective_builder.hpp")
     unit = write("a.cu", "".join(f"#include <cutlass/{each}>\n" for each in headers))

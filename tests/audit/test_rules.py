@@ -307,6 +307,7 @@ def test_generated_chains_are_clean_until_one_is_made_wrong(cli, write, project)
     assert "1536 on sm_86" in cli("audit", "own", status=1).out
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("target", ["sm_75", "sm_90", "sm_90a", "sm_100a", "sm_120"])
 @pytest.mark.parametrize(
     "text",

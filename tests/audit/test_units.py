@@ -178,6 +178,7 @@ def test_include_cycles_and_macro_blow_ups_stop_with_a_message(cli, write):
     assert "c.cu:62: its macros expand to more than 20,000 tokens" in said
 
 
+@pytest.mark.compiler
 def test_a_lowered_guard_in_cutlass_draws_findings_where_the_instructions_are(cli):
     for part in ("cute/arch", "cutlass/arch"):
         shutil.copytree(tool("cutlass") / "include" / part, part)

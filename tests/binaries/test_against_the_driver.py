@@ -5,7 +5,7 @@ from support.compilers import CUDA, gencode, run
 
 import archgen
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.compiler]
 
 SIZES = [32, 96, 256, 640, 1024]
 

@@ -10,6 +10,8 @@ from support.compilers import run
 
 from archgen.binaries import finding
 
+pytestmark = pytest.mark.compiler
+
 
 @pytest.fixture
 def refused(cli):

@@ -9,6 +9,8 @@ from support.compilers import CUDA, attempt, gencode, nvcc, ptxas, run, tool
 
 import archgen
 
+pytestmark = pytest.mark.compiler
+
 EVERY_KIND = ["sm_80", "sm_90a", "sm_100f", "sm_120", "compute_90", "compute_100f"]
 
 
@@ -18,7 +20,6 @@ def runs(binary):
 
 @pytest.mark.parametrize("cuda", ["12.9", "13.5"])
 @pytest.mark.parametrize("packing", ["-Xfatbin=-compress-all", "--no-compress"])
-@pytest.mark.thinned
 def test_the_images_are_those_asked_for(cli, built, cuda, packing):
     path = built("S80 S90a S100f S120 P90 P100f", "-c", packing, cuda=cuda)
     (binary,) = cli("inspect", path, "--json").json()

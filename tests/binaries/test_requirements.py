@@ -8,6 +8,8 @@ from support.compilers import gencode, nvcc, run
 
 import archgen
 
+pytestmark = pytest.mark.compiler
+
 STACKS = """
 namespace acme {
 template <int N> __global__ void gather(int* data) {

@@ -39,10 +39,12 @@ def test_version_and_usage(cli):
     assert "usage" in cli(status=2).err
 
 
+@pytest.mark.compiler
 def test_a_closed_pipe_gives_no_traceback():
     assert run("sh", "-c", f"'{sys.executable}' -m archgen list --json | true") == ""
 
 
+@pytest.mark.compiler
 def test_text_that_the_terminal_cannot_show_gives_no_traceback(write, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     overlay = write("gpus.yaml", "architectures: {sm_80: {name: Amp\u00e8re}}")

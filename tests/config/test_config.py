@@ -131,7 +131,6 @@ def test_bad_usage(cli, arguments, message):
     assert message in cli("render", *arguments, status=2).err
 
 
-@pytest.mark.slow
 def test_no_user_macro_can_take_a_generated_name(cli, write):
     text = "".join(path.read_text() for path in GENERATED.glob("*.h"))
     # The cap is the one name that is meant to be set.

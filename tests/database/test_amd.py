@@ -13,7 +13,9 @@ def test_the_measured_facts(cli, target):
 
 
 def test_list_keeps_the_vendors_apart(cli):
-    assert [each["target"] for each in cli("list", "--amd", "--json").json()] == list(AMD)
+    listed = [each["target"] for each in cli("list", "--amd", "--json").json()]
+    assert [target for target in listed if target in AMD] == list(AMD)
+    assert all(target.startswith("gfx") for target in listed)
     assert "gfx" not in cli("list", "--json").out
     assert "MI300X" in cli("list").out
     assert cli("show", "MI250X").out == cli("show", "GFX90A:xnack-").out

@@ -42,6 +42,7 @@ def test_each_value_is_named_with_both_numbers_and_the_overlay_wins(cli, warning
     assert cli("show", "107", "--json", "--data=gpus.yaml").json()["max_threads_per_sm"] == 2048
 
 
+@pytest.mark.compiler
 def test_render_and_verify_warn_too(cli, write):
     data = ("--data", write("gpus.yaml", GUESS))
     assert "archgen ships 1024" in cli("render", "--out", "out", *data).err
@@ -87,6 +88,7 @@ def test_what_is_the_projects_own_draws_no_warning(warnings, overlay):
     assert warnings(overlay) == []
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("overlay", "on_80", "on_90a"),
     [

@@ -5,6 +5,8 @@ import json
 import pytest
 from support.compilers import host_program, run
 
+pytestmark = pytest.mark.compiler
+
 # What is written, and its value on sm_90.
 NUMBERS = {
     "2^16": 65536,

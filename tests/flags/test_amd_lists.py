@@ -7,6 +7,7 @@ from support.facts import AMD
 import archgen
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -28,6 +29,7 @@ def test_clang_builds_what_the_list_means(cli, text, expected):
     assert sorted(re.findall(r"amdhsa--(gfx[^,\"]+)", plan)) == sorted(expected.split(";"))
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("text", "message"),
     [

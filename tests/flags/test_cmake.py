@@ -7,6 +7,8 @@ import pytest
 from support.compilers import CUDA, SCRIPTS, attempt, clang, images, nvcc, run, tool
 from support.facts import GENERATED, ROOT
 
+pytestmark = pytest.mark.compiler
+
 CMAKE = SCRIPTS / "cmake"
 KERNEL = "__global__ void kernel() {}"
 START = f"""cmake_minimum_required(VERSION 3.25)
@@ -93,7 +95,6 @@ archgen_set_architectures(linked ARCHITECTURES "7.0;8.9" DROP_UNSUPPORTED)
         ("SOURCES other.cu ARCHITECTURES 8.0", "not among the sources"),
     ],
 )
-@pytest.mark.thinned
 def test_nothing_falls_back_on_the_compilers_default(write, arguments, message):
     write("a.cu", "")
     write(

@@ -56,6 +56,7 @@ def compiled_for(cuda, flags):
     return set(re.findall(r"cicc.* -arch (compute_\w+)", plan))
 
 
+@pytest.mark.compiler
 @EACH_TOOLKIT
 @pytest.mark.parametrize("written", TAKEN)
 def test_nvcc_plans_the_same_for_our_flags(cli, cuda, written):
@@ -68,6 +69,7 @@ def test_nvcc_plans_the_same_for_our_flags(cli, cuda, written):
     assert compiled_for(cuda, ours) == compiled_for(cuda, theirs) != set()
 
 
+@pytest.mark.compiler
 @EACH_TOOLKIT
 @pytest.mark.parametrize("written", REFUSED)
 def test_both_refuse(cli, cuda, written):
@@ -75,8 +77,8 @@ def test_both_refuse(cli, cuda, written):
     cli("flags", "--cuda", cuda, written, status=2)
 
 
+@pytest.mark.compiler
 @EACH_TOOLKIT
-@pytest.mark.thinned
 def test_the_binaries_have_the_images_that_were_planned(cli, write, cuda):
     written = (
         "-arch=sm_90a -gencode arch=compute_100f,code=sm_103 -gencode arch=compute_80,code=sm_86"
@@ -95,6 +97,7 @@ def built_by_clang(write, flags):
     return images("k.o")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "written",
     [
@@ -109,6 +112,7 @@ def test_clang_builds_the_same_for_our_flags(cli, write, written):
     assert built_by_clang(write, ours) == built_by_clang(write, written) != set()
 
 
+@pytest.mark.compiler
 def test_clang_takes_all_and_we_take_our_own_output(cli, write):
     result = cli("flags", "all", "--cuda=13.5", "--format=clang")
     assert "clang 22 does not accept sm_107; left out" in result.err
@@ -122,6 +126,7 @@ PYTORCH = """3.5 3.7 5.0 5.2 5.3 6.0 6.1 6.2 7.0 7.2 7.5 8.0 8.6 8.7 8.9 9.0 9.0
     11.0 11.0a 10.3 10.3a 12.0 12.0a 12.1 12.1a"""
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("target", TARGETS)
 def test_we_say_so_exactly_where_a_tool_refuses(target):
     cuda = TARGETS[target]["last_toolkit"] or "13.5"
@@ -172,6 +177,7 @@ def test_a_gpu_that_only_the_toolkit_knows(cli, write, project, monkeypatch):
     assert "lacks it too" in cli("flags", "13.1", status=2).err
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("number", [107, 121])
 def test_a_database_from_before_a_gpu_came_out(cli, write, number):
     older = write("older.yaml", f"architectures: {{sm_{number}: null, sm_50: null}}")

@@ -166,6 +166,7 @@ def by_cmake(*arguments, **options):
     return re.findall(r"[^;\n]+", result.stdout.rpartition("flags: ")[2])
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(("text", "cuda", "supported", "needs", "answer"), CASES)
 def test_cases(cli, write, text, cuda, supported, needs, answer):
     expected = set(answer.split())
@@ -178,6 +179,7 @@ def test_cases(cli, write, text, cuda, supported, needs, answer):
     assert by_cmake(write, text, cuda, supported, needs) == by_command
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("text", "cuda", "supported", "phrase"),
     [
@@ -225,6 +227,7 @@ def test_dropping_says_so_and_never_leaves_nothing(cli):
     assert "nothing else" in cli("flags", "7.0", "--cuda=13.0", "--drop-unsupported", status=2).err
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "text", ["-gencode arch=compute_80,code=sm_86", "-arch=compute_80 -code=sm_80", "H100"]
 )
@@ -232,12 +235,14 @@ def test_cmake_refuses_what_only_the_command_reads(write, text):
     assert "`archgen flags` reads" in " ".join(run_cmake(write, text, "13.0").stdout.split())
 
 
+@pytest.mark.compiler
 def test_kepler_is_dropped_where_the_toolkit_lacks_it(write):
     ours = by_api("3.0;3.5;5.0;8.0", "12.9", drop_unsupported=True)
     assert promised(ours) == {"S50", "S80"}
     assert by_cmake(write, "3.0;3.5;5.0;8.0", "12.9", more="DROP_UNSUPPORTED") == ours
 
 
+@pytest.mark.compiler
 def test_the_old_targets_are_in_the_last_toolkit_that_we_say():
     for target in ("sm_35", "sm_37"):
         assert f"'{target}'" in run(ptxas("11.8"), "--help")
@@ -246,6 +251,7 @@ def test_the_old_targets_are_in_the_last_toolkit_that_we_say():
         assert by_api(target, "12.0") == Refusal(f"CUDA 12.0 does not have {target}")
 
 
+@pytest.mark.compiler
 def test_native_and_the_default_toolkit(cli, write, project, monkeypatch):
     nvcc()  # which archgen must find with nothing on PATH
     monkeypatch.setenv("PATH", str(project))
@@ -259,6 +265,7 @@ def test_native_and_the_default_toolkit(cli, write, project, monkeypatch):
     assert promised(by_cmake(write, "native", "13.5")) == {"S86", "S107"}
 
 
+@pytest.mark.compiler
 def test_a_new_architecture_reaches_the_build(cli, write, project):
     overlay = write("gpus.yaml", SM_130)
     cli("render", "--out", ".", "--data", overlay)
@@ -270,6 +277,7 @@ def test_a_new_architecture_reaches_the_build(cli, write, project):
         )
 
 
+@pytest.mark.compiler
 def test_all_leaves_out_an_architecture_that_names_no_toolkit(cli, write, project):
     overlay = write("gpus.yaml", SM_130.replace('cuda: {since: "14.0"}', ""))
     cli("render", "--out", ".", "--data", overlay)
@@ -304,6 +312,7 @@ def requests(draw):
     )
 
 
+@pytest.mark.compiler
 def test_cmake_agrees_with_python(write):
     with_flags = []
 
@@ -328,6 +337,7 @@ def test_needs_keeps_only_targets_with_the_feature(feature):
     assert {each.rstrip("af") for each in chosen} == {each.rstrip("af") for each in able}
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("cuda", ["12.9", "13.5"])
 def test_nvcc_builds_exactly_the_promised_images(write, cuda):
     everything = ";".join(target[3:] for target in targets_of(cuda) if target[-1] != "f")
@@ -340,12 +350,14 @@ def test_nvcc_builds_exactly_the_promised_images(write, cuda):
         assert planned_images(cuda, *flags) == promised(flags)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("cuda", ["12.9", "13.5"])
 @pytest.mark.parametrize("word", ["all", "all-major"])
 def test_all_is_nvccs_own(write, cuda, word):
     assert promised(by_api(word, cuda)) == planned_images(cuda, f"-arch={word}")
 
 
+@pytest.mark.compiler
 def test_clang_embeds_exactly_the_promised_images(cli, write):
     flags = shlex.split(cli("flags", "8.0;8.6+PTX;9.0a", "--cuda=13.5", "--format=clang").out)
     source = write("k.cu", "__attribute__((device)) int variable = 1;")

@@ -29,6 +29,7 @@ def test_the_committed_renderings_are_current(cli, config):
     assert "up to date" in cli("check", "--config", ROOT / config).err
 
 
+@pytest.mark.compiler
 def test_rendering_is_deterministic(project):
     for seed in "12":
         environment = os.environ | {"PYTHONHASHSEED": seed, "ARCHGEN_CACHE_DIR": "", "LC_ALL": "C"}
@@ -131,6 +132,7 @@ def render_with_small_disk(prelude=""):
     return attempt(sys.executable, "-B", "-c", script, env=os.environ | {"ARCHGEN_CACHE_DIR": ""})
 
 
+@pytest.mark.compiler
 def test_a_failed_write_changes_nothing(out):
     before = snapshot(out)
     result = render_with_small_disk()
@@ -139,6 +141,7 @@ def test_a_failed_write_changes_nothing(out):
     assert snapshot(out) == before
 
 
+@pytest.mark.compiler
 def test_a_killed_run_leaves_whole_files_and_the_next_tidies_up(cli, out):
     before = snapshot(out)
     assert render_with_small_disk("signal.signal(signal.SIGXFSZ, signal.SIG_DFL)").returncode < 0
@@ -168,8 +171,10 @@ def test_check_notices_every_input_with_compiled_templates_cached(cli, write, ch
 
 
 @pytest.mark.parametrize("damage", [b"", b"\xff\n[", None], ids=["empty", "garbage", "one word"])
-def test_a_damaged_cache_does_not_matter(cli, out, damage):
-    entries = {path: path.read_bytes() for path in Path(os.environ["ARCHGEN_CACHE_DIR"]).iterdir()}
+def test_a_damaged_cache_does_not_matter(cli, project, monkeypatch, damage):
+    monkeypatch.setenv("ARCHGEN_CACHE_DIR", str(project / "cache"))
+    cli("render", *OUT)
+    entries = {path: path.read_bytes() for path in Path("cache").iterdir()}
     assert any(b"#define" in entry for entry in entries.values())
     for path, entry in entries.items():
         path.write_bytes(entry.replace(b"#define", b"#defeat") if damage is None else damage)
@@ -199,6 +204,7 @@ def test_a_cache_that_cannot_be_written_does_not_matter(cli, write, out, monkeyp
     assert cli("check", *OUT).err == "11 files up to date\n"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("moment", ["chmod", "replace"])
 @pytest.mark.parametrize("other", [OUT, (*OUT, "--prefix", "OTHER")], ids=["same", "different"])
 def test_a_parallel_run_may_finish_at_any_moment(cli, project, monkeypatch, moment, other):

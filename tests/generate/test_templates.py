@@ -25,6 +25,7 @@ def test_an_own_template_gets_the_variables_and_a_banner(cli, write, project):
     cli("check")
 
 
+@pytest.mark.compiler
 def test_own_templates_extend_built_in_ones(cli, write, project):
     write("archgen.toml", WITH_TEMPLATES)
     write(

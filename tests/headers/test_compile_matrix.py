@@ -1,11 +1,17 @@
-"""Every header and preset, under every compiler, with warnings as errors."""
+"""Every header and preset, under every compiler, with warnings as errors.
+
+Whole headers are compiled for one target of each kind. What differs between the others is the
+value of macros, and that is checked on every target.
+"""
 
 from typing import NamedTuple
 
 import pytest
 from support.compilers import (
+    CUDA,
     CUDA_HEADERS,
     STRICT,
+    WITHOUT_RUNTIME,
     clang,
     cuda_clang,
     gencode,
@@ -22,9 +28,11 @@ from support.facts import (
     TARGETS,
     features_of,
     limit,
+    number,
     targets_of,
 )
-from support.tiers import SAMPLE_TARGETS, sampled, slow_unless
+
+pytestmark = pytest.mark.compiler
 
 
 class Header(NamedTuple):
@@ -86,24 +94,70 @@ def expectations(target):
     ]
 
 
+def macro_checks(preset, target):
+    """A unit that fails to preprocess unless the headers' macros are right for the target."""
+    is_a = int(target.endswith("a"))
+    return f"""#define CUTLASS_USE_CUDA_STD_CMATH 0
+#include "launch_bounds.h"
+#include "presets/{preset}/cutlass/detail/helper_macros.hpp"
+#if __CUDA_ARCH__ != {number(target) * 10} \\
+  || ARCHGEN_MAX_THREADS_PER_SM != {limit(target, "max_threads_per_sm")} \\
+  || ARCHGEN_HAS_SETMAXNREG != {int("setmaxnreg" in features_of(target))} \\
+  || ARCHGEN_ARCH_SPECIFIC(__CUDA_ARCH__) != {is_a} \\
+  || ARCHGEN_ARCH_SPECIFIC(900) != ARCHGEN_HAS_WGMMA \\
+  || (ARCHGEN_IN_FAMILY(1000) && !ARCHGEN_HAS_TCGEN05) \\
+  || CUDA_ARCH_CONDITIONAL(__CUDA_ARCH__) != {is_a} \\
+  || CUDA_ARCH_CONDITIONAL_OR_FAMILY(10)
+#  error "a macro is wrong"
+#endif
+"""
+
+
+@EACH_CUTLASS
 @pytest.mark.parametrize(
-    ("preset", "version", "target"),
+    ("version", "target"), [(cuda, x) for cuda in ("13.5", "12.9") for x in targets_of(cuda)]
+)
+def test_the_macros_under_nvcc_on_every_target(write, preset, version, target):
+    flags = ["-E", "-o", "unit.i", WITHOUT_RUNTIME, gencode(target), "-std=c++17", f"-I{GENERATED}"]
+    assert run(*strict_nvcc(version), *flags, write("unit.cu", macro_checks(preset, target))) == ""
+
+
+@EACH_CUTLASS
+@pytest.mark.parametrize("target", targets_of("13.5"))
+def test_the_macros_under_nvrtc_on_every_target(write, preset, target):
+    write("stubs/cmath", "")  # libcu++'s would take most of the time
+    options = [f"-arch=compute_{target[3:]}", "-std=c++17", f"-I{GENERATED}", "-default-device"]
+    headers = [f"-I{each}" for each in ("stubs", CUDA / "include")]
+    assert nvrtc(macro_checks(preset, target), *options, *headers) == (0, "")
+
+
+@pytest.mark.parametrize("target", [x for x in targets_of("13.5") if TARGETS[x]["clang22_macros"]])
+def test_the_macros_under_cuda_clang_on_every_target(write, target):
+    flags = ["-E", "-o", "u.i", "--cuda-device-only", f"--cuda-gpu-arch={target}", f"-I{GENERATED}"]
+    assert run(*cuda_clang(), *flags, write("u.cu", macro_checks("cutlass", target))) == ""
+
+
+@EACH_CUTLASS
+@pytest.mark.parametrize(
+    ("version", "target"),
     [
-        slow_unless((preset, cuda) == ("cutlass", "13.5") or x in SAMPLE_TARGETS, preset, cuda, x)
-        for preset in CUTLASS
-        for cuda in ("13.5", "12.9")
-        for x in targets_of(cuda)
+        ("13.5", "sm_75"),  # plain, and the oldest in this toolkit
+        ("13.5", "sm_90a"),
+        ("13.5", "sm_100f"),
+        ("13.5", "sm_107"),  # newer than CUTLASS 4.2, and with unusual limits
+        ("13.5", "sm_120a"),  # an `a` target in a family
+        ("12.9", "sm_50"),  # the oldest of all
+        ("12.9", "sm_90a"),
+        ("12.9", "sm_101f"),  # renamed since
     ],
 )
-@pytest.mark.thinned
-def test_nvcc_on_every_target(write, preset, version, target):
+def test_nvcc_on_each_kind_of_target(write, preset, version, target):
     headers = CUTLASS[preset] + (HEADERS if preset == "cutlass" else [])
     flags = [gencode(target), "-std=c++17", *includes(headers), *expectations(target)]
     assert run(*strict_nvcc(version), "-cubin", *flags, write("unit.cu", unit(headers))) == ""
 
 
 @EACH_HEADER
-@pytest.mark.thinned
 def test_each_header_alone_under_nvcc(write, header):
     flags = [gencode("sm_90a"), f"-std=c++{header.standard}", *includes([header])]
     assert run(*strict_nvcc("13.5"), "-c", *flags, write("unit.cu", unit([header]))) == ""
@@ -139,9 +193,9 @@ def test_the_light_headers_need_no_other_header(write, header):
     assert run("g++", "-c", "-nostdinc", *STRICT, f"-I{GENERATED}", source) == ""
 
 
+@pytest.mark.slow
 @EACH_CUTLASS
 @pytest.mark.parametrize("version", ["13.5", "12.9"])
-@pytest.mark.thinned
 def test_two_units_link_under_rdc(write, preset, version):
     headers = HEADERS + CUTLASS[preset]
     first = write("first.cu", unit(headers) + "int main() {}\n")
@@ -151,9 +205,8 @@ def test_two_units_link_under_rdc(write, preset, version):
 
 
 @pytest.mark.parametrize("preset", [None, *CUTLASS])
-@pytest.mark.parametrize("target", sampled(targets_of("13.5")))
-@pytest.mark.thinned
-def test_nvrtc_on_every_target(preset, target):
+@pytest.mark.parametrize("target", ["sm_75", "sm_90a", "sm_100f", "sm_120a"])
+def test_nvrtc_on_each_kind_of_target(preset, target):
     headers = CUTLASS.get(preset) or [each for each in HEADERS if not each.needs_runtime]
     paths = [str(flag) for flag in (*includes(headers), *CUDA_HEADERS) if flag != "-isystem"]
     flags = [path if path.startswith("-I") else f"-I{path}" for path in paths]
@@ -163,18 +216,15 @@ def test_nvrtc_on_every_target(preset, target):
     assert nvrtc(unit(headers), *options) == (0, "")
 
 
-@pytest.mark.parametrize(
-    "target", sampled(x for x in targets_of("13.5") if TARGETS[x]["clang22_macros"])
-)
-@pytest.mark.thinned
-def test_cuda_clang_on_every_target(write, target):
+@pytest.mark.parametrize("target", ["sm_75", "sm_90a", "sm_120a"])  # clang has no `f` target
+def test_cuda_clang_on_each_kind_of_target(write, target):
     headers = HEADERS + CUTLASS["cutlass"]
     flags = [f"--cuda-gpu-arch={target}", "-std=c++17", *includes(headers), *expectations(target)]
     assert run(*cuda_clang(), "-c", "-O1", *flags, write("u.cu", unit(headers))) == ""
 
 
+@pytest.mark.slow
 @EACH_HEADER
-@pytest.mark.thinned
 def test_each_header_alone_under_cuda_clang(write, header):
     flags = ["--cuda-gpu-arch=sm_90a", "-std=c++17", "-fsyntax-only", *includes([header])]
     assert run(*cuda_clang(), *flags, write("unit.cu", unit([header]))) == ""

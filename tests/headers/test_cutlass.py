@@ -1,5 +1,6 @@
 """The CUTLASS presets, against CUTLASS's own two headers."""
 
+import hashlib
 import re
 import shutil
 
@@ -11,9 +12,12 @@ from support.facts import (
     TARGETS,
     macros_of,
     number,
+    table,
     targets_of,
     toolkit_macros,
 )
+
+pytestmark = pytest.mark.compiler
 
 EACH_PRESET = pytest.mark.parametrize("preset", ["cutlass", "cutlass-4.9"])
 COMPARED = re.compile(
@@ -35,7 +39,6 @@ def assert_same_macros(preset, *command):
 
 @EACH_PRESET
 @pytest.mark.parametrize("target", targets_of("13.5"))
-@pytest.mark.thinned
 def test_macros_agree_under_nvcc(write, preset, target):
     source = write("unit.cu", '#include "cutlass/arch/config.h"')
     assert_same_macros(preset, nvcc(), "-E", "-Xcompiler=-dM", gencode(target), source)
@@ -45,7 +48,6 @@ def test_macros_agree_under_nvcc(write, preset, target):
 @pytest.mark.parametrize(
     "cuda", ["11.7", "11.8", "12.0", "12.2", "12.3", "12.8", "12.9", "13.3", "13.4"]
 )
-@pytest.mark.thinned
 def test_macros_agree_on_other_toolkits_and_clang(write, preset, cuda):
     # The rest of platform.h is slow to read and has no bearing on these macros.
     write("stub/cutlass/platform/platform.h", '#include "cutlass/detail/helper_macros.hpp"')
@@ -70,17 +72,24 @@ def test_macros_agree_on_other_toolkits_and_clang(write, preset, cuda):
     [("sm_80", "mma.sync"), ("sm_90a", "wgmma.mma_async"), ("sm_100a", "tcgen05.mma")],
 )
 def test_a_gemm_compiles_to_the_same_ptx(project, preset, target, instruction):
-    shutil.copytree(tool(preset) / "include", "include")
     flags = ["-std=c++17", "--expt-relaxed-constexpr", "-Iinclude", f"-DSM={number(target)}"]
 
-    def compile_gemm():
+    def compile_gemm(*trees):
+        for tree in trees:
+            shutil.copytree(tree, "include", dirs_exist_ok=True)
         run(nvcc(), "-ptx", gencode(target, "compute"), *flags, CUDA_SOURCES / "gemm.cu")
-        return (project / "gemm.ptx").read_bytes()
+        # Internal names hold a hash of the source's path.
+        return re.sub(
+            r"[0-9a-f]{8}_\d+_gemm_cu_[0-9a-f]{8}", "", (project / "gemm.ptx").read_text()
+        )
 
-    theirs = compile_gemm()
-    shutil.copytree(PRESETS / preset, "include", dirs_exist_ok=True)
-    assert instruction.encode() in theirs
-    assert compile_gemm() == theirs
+    original = tool(preset) / "include"
+    ours = compile_gemm(original, PRESETS / preset)
+    assert instruction in ours
+    # Another host compiler may give other PTX than was recorded; then the original is built too.
+    recorded = {(row["preset"], row["target"]): row["sha256"] for row in table("gemm_ptx")}
+    if hashlib.sha256(ours.encode()).hexdigest() != recorded[preset, target]:
+        assert ours == compile_gemm(original)
 
 
 @EACH_PRESET

@@ -7,6 +7,8 @@ from support.compilers import CUDA_HEADERS, attempt, host_program, nvcc, run, st
 from support.facts import CUDA_SOURCES
 from support.two_units import SOURCES, STAND_IN
 
+pytestmark = pytest.mark.compiler
+
 MESSAGES = {
     "check": "CUDA error: invalid argument in cudaErrorInvalidValue",
     "image": "no kernel image for Tesla T4 (sm_75)",

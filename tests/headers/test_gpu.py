@@ -4,7 +4,7 @@ import pytest
 from support.compilers import CUDA, run
 from support.facts import CUDA_SOURCES, features_of, number
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.compiler]
 
 
 def build_and_run(gpu_nvcc, gpu, source, *flags):

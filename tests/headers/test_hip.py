@@ -16,6 +16,8 @@ from support.compilers import (
 from support.facts import AMD, CUDA_SOURCES, FEATURES, GENERATED, amd_features_of, macros_of
 from support.preprocessors import assert_values
 
+pytestmark = pytest.mark.compiler
+
 ARCH_H = GENERATED / "arch.h"
 HOST_PASS = {"__HIP__": 1, "__HIPCC__": 1, "__AMDGCN__": 1}
 MODES = [
@@ -124,7 +126,6 @@ def test_bounds_with_one_argument_suit_any_static_shared_memory(target):
 
 
 @pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"])
-@pytest.mark.thinned
 def test_one_source_compiles_against_hips_headers(target):
     command = [*hip_clang(target), *hip_headers(), f"-I{GENERATED}", "-O2", "-S", "-o-"]
     code = run(*command, "--cuda-device-only", CUDA_SOURCES / "reduce.cu")

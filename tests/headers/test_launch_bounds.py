@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from support.compilers import attempt, gencode, nvcc, ptxas, run
 from support.facts import GENERATED, TARGETS, limit, targets_of
-from support.tiers import sampled
+
+pytestmark = pytest.mark.compiler
 
 # A kernel for each block size, with a cap that never binds.
 KERNELS = '#define ARCHGEN_LAUNCH_BLOCKS_CAP 99\n#include "launch_bounds.h"\n' + "".join(
@@ -17,8 +18,14 @@ KERNELS = '#define ARCHGEN_LAUNCH_BLOCKS_CAP 99\n#include "launch_bounds.h"\n' +
 )
 
 
-@pytest.mark.parametrize("target", sampled(targets_of("13.5")))
-@pytest.mark.thinned
+# The bounds follow from two limits alone, so one target stands for all that have the same two.
+ONE_FOR_EACH_PAIR_OF_LIMITS = {
+    (limit(target, "max_threads_per_sm"), limit(target, "max_blocks_per_sm")): target
+    for target in targets_of("13.5")
+}.values()
+
+
+@pytest.mark.parametrize("target", sorted({*ONE_FOR_EACH_PAIR_OF_LIMITS, "sm_90a"}))
 def test_every_bound_is_honoured_and_one_more_block_is_not(write, project, target):
     source = write("kernels.cu", KERNELS)
     run(nvcc(), "-ptx", gencode(target, "compute"), f"-I{GENERATED}", source)
@@ -56,7 +63,6 @@ def assembled(write, target, text, cuda="13.5"):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.thinned
 def test_two_arguments_change_only_the_bounds_that_ptxas_refuses(write, target):
     cuda = TARGETS[target]["last_toolkit"] or "13.5"
     bounds = list(product((1, 32, 96, 330, 512, 680, 1024), (0, 1, 2, 3, 5, 16, 17, 25, 33)))

@@ -19,6 +19,8 @@ from support.facts import (
 )
 from support.preprocessors import assert_values
 
+pytestmark = pytest.mark.compiler
+
 LIMITS = {
     "max_threads_per_sm": 1024,
     "max_blocks_per_sm": 16,

@@ -4,6 +4,8 @@ import pytest
 from support.compilers import CUDA_HEADERS, host_program, run
 from support.facts import CUDA_SOURCES, GENERATED, PRESETS, SM_130
 
+pytestmark = pytest.mark.compiler
+
 COMFY = ["-std=c++17", f"-I{PRESETS / 'comfy'}", *CUDA_HEADERS]
 
 

@@ -13,6 +13,8 @@ from support.facts import (
     toolkit_macros,
 )
 
+pytestmark = pytest.mark.compiler
+
 
 def spelled(target):
     variant = target[-1] if target[-1] in "af" else "plain"

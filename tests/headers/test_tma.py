@@ -4,6 +4,8 @@ import pytest
 from support.compilers import host_program, run
 from support.facts import CUDA_SOURCES, GENERATED, table
 
+pytestmark = pytest.mark.compiler
+
 LENGTHS = {"global_dim": 5, "global_strides": 4, "box_dim": 5, "element_strides": 5}
 VALID = {
     "cc": 90,

@@ -13,6 +13,7 @@ from support.compilers import (
     strict_nvcc,
 )
 from support.facts import CUDA_SOURCES
+from support.marks import slow
 from support.two_units import SOURCES, STAND_IN
 
 OVERLAYS = {
@@ -56,7 +57,8 @@ OURS = re.compile(r"archgen::|thrust::|comfy::|vllm_\w+::|vllm_runtime")
 THE_SAME_IN_EVERY_RENDERING = re.compile(r"archgen::(NoChoice|operator[=!]=|detail::Sizes<)")
 
 
-@pytest.mark.parametrize("compiler", ["12.9", "13.5", "clang"])
+@pytest.mark.compiler
+@pytest.mark.parametrize("compiler", ["13.5", *slow("12.9", "clang")])
 def test_each_library_answers_for_itself(cli, write, compiler):
     if compiler == "clang":
         command = [*cuda_clang(), "--cuda-gpu-arch=sm_90a", "-fPIC"]
@@ -92,6 +94,7 @@ def test_editing_a_tuning_changes_no_other_header(cli, write):
     assert cli("render", "--out=gpu", "--data=gpus.yaml").err == "wrote gpu/tunings.h\n"
 
 
+@pytest.mark.compiler
 def test_a_project_can_declare_our_types_and_have_its_own_detail(cli, write, project):
     cli("render", "--out=gpu", "--data", write("gpus.yaml", OVERLAYS["first"]))
     source = """
@@ -110,6 +113,7 @@ int main() {
     run(host_program(project, source, "-std=c++17"))
 
 
+@pytest.mark.compiler
 def test_removing_gpus_does_not_change_the_size_of_arch(cli, write, project):
     newest = ", ".join(f"sm_{number}: null" for number in (90, 100, 101, 103, 107, 110))
     overlay = write("gpus.yaml", f"architectures: {{{newest}}}")
@@ -121,6 +125,7 @@ int main() { return sizeof(archgen::Arch) != sizeof(few::Arch); }"""
     run(host_program(project, source))
 
 
+@pytest.mark.compiler
 def test_a_projects_own_sm_count_wins(cli, project):
     cli("render", "--out=gpu", "--namespace=acme")
     source = """namespace acme { inline int sm_count() { return 0; } }

@@ -75,6 +75,7 @@ def recorded(row, **changes):
     return Query(*(int(({"barriers": 1} | row | changes)[name]) for name in Query._fields))
 
 
+@pytest.mark.compiler
 def test_every_recorded_occupancy(in_cpp):
     rows = table("occupancy")
     queries, expected = list(map(recorded, rows)), [int(row["blocks_per_sm"]) for row in rows]
@@ -82,6 +83,7 @@ def test_every_recorded_occupancy(in_cpp):
     assert [in_python("sm_90", query)[0].blocks_per_sm for query in queries] == expected
 
 
+@pytest.mark.compiler
 def test_every_recorded_best_block_size(in_cpp):
     rows = table("best_block_size")
     queries = [recorded(row, carveout=-1, block_threads=32) for row in rows]
@@ -90,6 +92,7 @@ def test_every_recorded_best_block_size(in_cpp):
     assert [in_python("sm_90", query)[1] for query in queries] == expected
 
 
+@pytest.mark.compiler
 def test_every_recorded_count_of_barriers(in_cpp):
     rows = table("barriers")
     queries = [Query(16, 0, 1024, 0, -1, int(r["threads"]), 0, int(r["barriers"])) for r in rows]
@@ -107,6 +110,7 @@ def test_an_overlay_need_not_state_barriers(cli, write):
         assert cli(*asked, "--json").json()["blocks_per_sm"] == 32
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("target", ["sm_75", "sm_90", "sm_90a", "sm_100f", "sm_120a"])
 @pytest.mark.parametrize("size", [49152, 49156, 101376, 101380])
 def test_static_shared_memory_fits_where_ptxas_takes_it(write, target, size):
@@ -121,6 +125,7 @@ def test_static_shared_memory_fits_where_ptxas_takes_it(write, target, size):
     assert (answer.blocks_per_sm > 0) == (answer.problem is None) == (verdict.returncode == 0)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_seeded_sweep_against_nvidias_calculator(in_cpp, arch):
     pick = random.Random(arch)
@@ -149,6 +154,7 @@ def test_a_seeded_sweep_against_nvidias_calculator(in_cpp, arch):
         assert answer.max_shared_is_right, query
 
 
+@pytest.mark.compiler
 def test_nonsense_has_a_defined_result_at_compile_time(project):
     invalid = [
         "arch(95), {32}, 128",

@@ -21,6 +21,7 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=name_of)
 def test_the_commands_print_what_the_page_shows(write, project, page):
     if page.is_relative_to(ROOT / "examples"):

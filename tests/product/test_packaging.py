@@ -11,6 +11,8 @@ import pytest
 from support.compilers import SCRIPTS, attempt, run
 from support.facts import GENERATED, ROOT
 
+pytestmark = pytest.mark.compiler
+
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
@@ -85,7 +87,6 @@ STYLES = [
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.thinned
 def test_clang_format_changes_nothing(project, style):
     shutil.copytree(GENERATED, "gpu")
     headers = [path for path in Path("gpu").rglob("*.*") if path.suffix in (".h", ".hpp", ".cuh")]

@@ -9,7 +9,10 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from support.compilers import clang, nvcc, run
+
+pytestmark = pytest.mark.compiler
 
 FIRST = Path(__file__).with_name("released")
 SECOND = Path(__file__).with_name("second_release")

@@ -17,19 +17,22 @@ from support.facts import ROOT
 TOOLS = ROOT / ".tools"
 CUDA = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")
 SCRIPTS = Path(sys.executable).parent
-WITHOUT_COMPILERS = "ARCHGEN_TESTS_QUICK"
 STRICT = ["-Wall", "-Wextra", "-Wundef", "-Werror"]
 NVCC_STRICT = ["-Werror=all-warnings", f"-Xcompiler={','.join(STRICT)}"]
+# Defining its include guard spares nvcc the runtime's header, which it adds to every source.
+WITHOUT_RUNTIME = "-D__CUDA_RUNTIME_H__"
 CUDA_HEADERS = ["-isystem", CUDA / "include", "-isystem", CUDA / "include" / "cccl"]
 
 
-def _skip_if_quick():
-    if os.environ.get(WITHOUT_COMPILERS):
-        pytest.skip("--quick runs no compiler")
+are_allowed = False  # conftest.py sets it for each test
+
+
+def _require_mark():
+    assert are_allowed, "this test runs another program; mark it with @pytest.mark.compiler"
 
 
 def needed(path, what):
-    _skip_if_quick()
+    _require_mark()
     if path and Path(path).exists():
         return path
     if os.environ.get("CI"):
@@ -89,7 +92,7 @@ def tool(name):
 
 def attempt(*command, **options):
     """The finished process, with stderr folded into stdout."""
-    _skip_if_quick()
+    _require_mark()
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
     return subprocess.run(list(map(str, command)), check=False, **options)
 
@@ -150,6 +153,7 @@ def _nvrtc():
 
 def nvrtc(source, *options):
     """Compiles, and returns the status and the log."""
+    _require_mark()
     library, program, size = _nvrtc(), ctypes.c_void_p(), ctypes.c_size_t()
     library.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"unit.cu", 0, None, None)
     encoded = (ctypes.c_char_p * len(options))(*(str(each).encode() for each in options))
@@ -174,3 +178,28 @@ def as_gencode(image):
     letter, target, source = re.fullmatch(r"([SP])(\w+)/?(\w*)", image).groups()
     kind = "sm" if letter == "S" else "compute"
     return f"-gencode=arch=compute_{source or target},code={kind}_{target}"
+
+
+PTX_KERNEL = """.visible .entry k{index}(.param .u64 a) {entry_directives} {{
+.reg .b64 g, d<4>; .reg .b32 s, bar, r<8>; .reg .f32 f<8>; .reg .b16 h; .reg .b8 q; .reg .pred p;
+.shared .align 128 .b8 tile[256];
+ld.param.u64 g, [a]; mov.u32 s, tile; add.u32 bar, s, 128;
+{ptx}
+ret;
+}}
+"""
+ISA = {"11.8": "7.8", "12.0": "8.0", "12.9": "8.8", "13.5": "9.5"}
+
+
+def assemble(cuda, target, rows):
+    """Gives ptxas a kernel for each row like those of features.csv, each on a line of its own."""
+    kernels = (PTX_KERNEL.format(index=index, **row) for index, row in enumerate(rows))
+    header = f".version {ISA[cuda]}\n.target {target}\n.address_size 64\n"
+    Path("k.ptx").write_text(header + "\n".join(" ".join(each.split()) for each in kernels))
+    return attempt(ptxas(cuda), f"-arch={target}", "k.ptx")
+
+
+def assembles(cuda, target, rows):
+    """Whether ptxas takes them all with no warning."""
+    result = assemble(cuda, target, rows)
+    return (result.returncode, result.stdout) == (0, "")

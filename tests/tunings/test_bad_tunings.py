@@ -83,6 +83,7 @@ def test_only_an_output_with_tunings_gets_the_header_and_the_projects_own_wins(c
     assert (project / "o/tunings.h").read_text().endswith("int mine;\n")
 
 
+@pytest.mark.compiler
 def test_names_that_the_generated_code_uses_too(cli, write, project):
     overlay = """tunings:
   arch:

@@ -53,6 +53,7 @@ def holds(project, headers, claims):
     return run(host_program(project, source, headers, "-std=c++17", "-nostdinc", "-Wshadow")) == ""
 
 
+@pytest.mark.compiler
 def test_cpp(project, headers):
     claims = [
         f"choice_index<{name}>(arch({gpu}), {in_cpp(image)}{sizes}) == {-1 if it is None else it}"
@@ -105,6 +106,7 @@ GEMM = [
 ]
 
 
+@pytest.mark.compiler
 def test_names_booleans_and_two_sizes(project, headers, overlay):
     claims = []
     for dtype, causal, m, n, expected in GEMM:

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from support.compilers import CUDA, attempt, cuda_clang, gencode, nvcc, nvrtc, run, strict_nvcc
 from support.facts import CUDA_SOURCES, ROOT
+from support.marks import slow
 from support.two_units import SOURCES, STAND_IN, programs
+
+pytestmark = pytest.mark.compiler
 
 DISPATCHING = """#include "attend.cuh"
 void call(int queries) {
@@ -94,8 +97,7 @@ static_assert(choice_index<tunings::attention<128>>(arch(86), Target{80}, {100})
     assert nvrtc(source, "-std=c++17", headers) == (0, "")
 
 
-@pytest.mark.parametrize("compiler", ["12.9", "13.5", "13.5 -rdc=true", "clang"])
-@pytest.mark.thinned
+@pytest.mark.parametrize("compiler", ["13.5", *slow("12.9", "13.5 -rdc=true", "clang")])
 def test_two_units_keep_two_kernels_in_either_order(headers, compiler):
     version, *options = compiler.split()
     if version == "clang":
@@ -114,8 +116,7 @@ def example(cli, project):
     cli("render")
 
 
-@pytest.mark.parametrize("compiler", ["12.9", "13.5", "clang"])
-@pytest.mark.thinned
+@pytest.mark.parametrize("compiler", ["13.5", *slow("12.9", "clang")])
 def test_the_example_compiles_without_a_warning(example, compiler):
     targets = ["sm_75", "sm_80", "sm_90a", "sm_120"]
     if compiler == "clang":

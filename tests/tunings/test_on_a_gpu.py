@@ -9,7 +9,7 @@ from support.compilers import CUDA, as_gencode, attempt, gencode, run
 from support.facts import CUDA_SOURCES, GENERATED, ROOT, table
 from support.two_units import SOURCES, programs
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.compiler]
 
 
 @pytest.fixture

@@ -3,27 +3,42 @@
 import json
 
 import pytest
-from support.compilers import clang
+from support.compilers import clang, run
 from support.facts import AMD
 
 
-def only(*targets, **entries):
-    """An overlay that keeps these targets alone, so that a run is short."""
-    others = {target: None for target in AMD if target not in (*targets, *entries)}
-    return json.dumps({"amd": {"architectures": others | entries}})
+@pytest.fixture
+def only(cli):
+    """Writes an overlay that keeps the named targets alone, so that a run is short."""
+
+    def overlay(*targets, **entries):
+        listed = (each["target"] for each in cli("list", "--amd", "--json").json())
+        others = {target: None for target in listed if target not in (*targets, *entries)}
+        return json.dumps({"amd": {"architectures": others | entries}})
+
+    return overlay
 
 
+@pytest.mark.compiler
 @pytest.mark.slow
 def test_every_fact_on_every_target_agrees(cli):
+    listed = cli("list", "--amd", "--json").json()
+    in_clang = run(clang(), "--target=amdgcn", "--print-supported-cpus").split()
+    checked = {each["target"] for each in listed}.intersection(in_clang)
+    features = {name for each in listed for name in each["features"]}
+    assert checked >= set(AMD)
+    assert len(features) >= 26
+
     said = cli("verify", "--clang", clang()).out
-    assert f"{21 * (4 + 26)} agree, 0 wrong, 0 not checked" in said
+    agreeing = len(checked) * (4 + len(features))  # clang shows four limits
+    assert f"{agreeing} agree, 0 wrong, {len(listed) - len(checked)} not checked" in said
     assert "not checked, since clang does not state them: simds_per_sm" in said
     assert "ptxas" not in said
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("target", ["gfx908", "gfx950", "gfx1100", "gfx1201", "gfx1250"])
-@pytest.mark.thinned
-def test_a_wrong_value_of_each_fact_is_caught(cli, write, target):
+def test_a_wrong_value_of_each_fact_is_caught(cli, write, only, target):
     listed = cli("list", "--amd", "--json").json()
     features = {name for each in listed for name in each["features"]}
     right = cli("show", target, "--json").json()
@@ -39,11 +54,12 @@ def test_a_wrong_value_of_each_fact_is_caught(cli, write, target):
     assert " 0 agree" in said
 
 
-def test_what_clang_cannot_show_is_not_checked(cli, write):
+@pytest.mark.compiler
+def test_what_clang_cannot_show_is_not_checked(cli, write, only):
     own = """
 amd:
   architectures:
-    gfx1300: {like: gfx1201}
+    gfx9990: {like: gfx1201}
     gfx942: {features: [told, later, mistyped, by_hand]}
   features:
     told: {summary: Hearsay}
@@ -58,7 +74,7 @@ amd:
         write("own.yaml", own),
     ]
     said = " ".join(cli("verify", "--clang", clang(), *data, status=1).out.split())
-    assert "(this clang lacks the target): limits and features on gfx1300" in said
+    assert "(this clang lacks the target): limits and features on gfx9990" in said
     assert 'no "hip" to probe it with): told on' in said
     assert "no such builtin): later on" in said
     assert 'MISMATCH gfx942.mistyped: its "hip" is wrong' in said
@@ -78,6 +94,7 @@ def test_a_broken_clang_proves_nothing(cli, write, script, message):
     assert message in cli("verify", "--clang", program, "--timeout=1", status=2).err
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "before",
     [
@@ -94,19 +111,21 @@ def test_add_finds_a_removed_target_again(cli, write, before):
     assert "# kept" in path.read_text()
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "before",
     ["", "macros: {A: 1}\n", "{macros: {A: 1}}", "amd:\n    features: {own: {summary: Ours}}\n"],
 )
-def test_add_writes_into_any_overlay(cli, write, before):
-    path = write("gpus.yaml", before)
-    cli("add", "gfx90c", "--like=gfx1030", "--clang", clang(), "--write", path)
-    found = cli("show", "gfx90c", "--json", "--data", path).json()
+def test_add_writes_into_any_overlay(cli, write, only, before):
+    path, few = write("gpus.yaml", before), ("--data", write("few.yaml", only("gfx1030")))
+    cli("add", "gfx90c", "--like=gfx1030", "--clang", clang(), *few, "--write", path)
+    found = cli("show", "gfx90c", "--json", *few, "--data", path).json()
     assert (found["warp_size"], found["target_features"]) == (64, ["xnack"])
     assert found["sources"]["registers_per_sm"] == "inherited from gfx1030; not measured"
 
 
+@pytest.mark.compiler
 def test_add_refuses(cli):
-    for target, message in (("gfx942", "already"), ("gfx1300", "does not know")):
+    for target, message in (("gfx942", "already"), ("gfx9990", "does not know")):
         assert message in cli("add", target, "--like=gfx90a", "--clang", clang(), status=2).err
-    assert "pass --clang" in cli("add", "gfx1300", "--like=gfx90a", status=2).err
+    assert "pass --clang" in cli("add", "gfx9990", "--like=gfx90a", status=2).err

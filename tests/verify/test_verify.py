@@ -6,18 +6,23 @@ from pathlib import Path
 
 import pytest
 from support.compilers import CUDA, ptxas
-from support.facts import ARCHITECTURES, features_of, limit
+from support.facts import features_of, limit
+from support.marks import slow
+
+import archgen
+
+pytestmark = pytest.mark.compiler
 
 NO_107 = "architectures: {sm_107: null}\n"
 
 
 def only(*kept):
-    """An overlay that removes the other architectures, for a quick run."""
-    return "architectures:\n" + "".join(f"  {x}: null\n" for x in ARCHITECTURES if x not in kept)
+    """An overlay that removes every other architecture, for a quick run."""
+    names = (str(each.target) for each in archgen.load().architectures.values())
+    return "architectures:\n" + "".join(f"  {x}: null\n" for x in names if x not in kept)
 
 
-@pytest.mark.parametrize("version", ["13.5", "12.9", "12.0", "11.8"])
-@pytest.mark.thinned
+@pytest.mark.parametrize("version", ["13.5", "12.9", *slow("12.0", "11.8")])
 def test_the_database_is_clean(cli, version):
     report = cli("verify", "--ptxas", ptxas(version)).out
     agreed, wrong = re.search(r"(\d+) agree, (\d+) wrong", report).groups()
@@ -124,7 +129,6 @@ def test_progress_shows_on_a_terminal_only(cli, write, monkeypatch):
         ("sm_88", "sm_86", [""], None),
     ],
 )
-@pytest.mark.thinned
 def test_add_recovers_a_removed_architecture(cli, write, name, like, variants, family):
     data = ("--data", write("removed.yaml", f"architectures: {{{name}: null}}"))
     overlay = cli("add", name, "--like", like, "--ptxas", ptxas(), *data).out
@@ -163,7 +167,6 @@ def test_add_records_a_baseline_feature_that_is_missing(cli, write):
         "---\nmacros: {A: 1} # one\n...\n",
     ],
 )
-@pytest.mark.thinned
 def test_add_write_keeps_the_rest_of_the_file(cli, write, before):
     removed = write("removed.yaml", NO_107)
     if before is not None:

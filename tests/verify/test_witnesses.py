@@ -1,8 +1,8 @@
-"""What the database says needs a feature does need it: patterns by ptxas, and names by nvcc."""
+"""What the audit takes to need a feature does need it, by the word of ptxas and of nvcc."""
 
 import pytest
-from support.compilers import attempt, gencode, nvcc
-from support.facts import FEATURES, TARGETS, number
+from support.compilers import assembles, attempt, gencode, nvcc
+from support.facts import FEATURES, TARGETS, features_of, number
 
 import archgen
 from archgen.vendors.nvidia.ptx import is_instance, statements
@@ -28,7 +28,7 @@ KERNELS = {
     "__cluster_dims__": "__global__ void __cluster_dims__(2, 1, 1) k() {}",
     "__grid_constant__": "__global__ void k(const __grid_constant__ int n) {}",
 }
-HEADERS = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n#include <mma.h>\n"
+HEADER_OF = {"bfloat16": "cuda_bf16.h", "half": "cuda_fp16.h", "nvcuda": "mma.h"}
 
 
 def program_of(intrinsic):
@@ -37,28 +37,82 @@ def program_of(intrinsic):
         return KERNELS[name]
     type_name = types.split("|")[0] or ("__half2" if name.endswith("2") else "__half")
     statement = STATEMENTS[name].format(type=type_name)
-    return f"{HEADERS}__global__ void k(unsigned* u, void* p) {{ {statement} }}"
+    includes = "".join(f"#include <{x}>\n" for word, x in HEADER_OF.items() if word in statement)
+    return f"{includes}__global__ void k(unsigned* u, void* p) {{ {statement} }}"
 
 
+INTRINSICS = {
+    "redux": [
+        "__reduce_add_sync",
+        "__reduce_min_sync",
+        "__reduce_max_sync",
+        "__reduce_and_sync",
+        "__reduce_or_sync",
+        "__reduce_xor_sync",
+    ],
+    "clusters": ["__cluster_dims__"],
+    "griddepcontrol": ["cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion"],
+    "half": ["__hfma", "__hfma2"],
+    "atomic_f64": ["atomicAdd(double)"],
+    "dp4a": ["__dp4a", "__dp2a_lo", "__dp2a_hi"],
+    "atomic_half": ["atomicAdd(__half|half)"],
+    "nanosleep": ["__nanosleep"],
+    "match": ["__match_any_sync", "__match_all_sync"],
+    "grid_constant": ["__grid_constant__"],
+    "mma": ["nvcuda"],
+    "bf16": ["__hfma(__nv_bfloat16|nv_bfloat16)", "__hfma2(__nv_bfloat162|nv_bfloat162)"],
+    "atomic_vector": ["atomicAdd(float2|float4)"],
+}
+LIBRARY_HEADERS = {"scoped_memory": ["cuda/barrier", "cuda/pipeline"]}
 PROGRAMS = {
-    (name, each): program_of(each) if each in feature.intrinsics else f"#include <{each}>\n"
-    for name, feature in DATABASE.features.items()
-    for each in (*feature.intrinsics, *feature.headers)
+    **{(feature, x): program_of(x) for feature, names in INTRINSICS.items() for x in names},
+    **{
+        (feature, x): f"#include <{x}>\n"
+        for feature, names in LIBRARY_HEADERS.items()
+        for x in names
+    },
 }
 
 
-@pytest.mark.parametrize("name", DATABASE.features)
-def test_every_opcode_of_every_pattern_is_among_the_probes(name):
-    feature = DATABASE.features[name]
-    probed = list(statements("\n".join([feature.ptx, *feature.probes]).replace("\n  ", " ")))
+def with_and_without(feature):
+    """By the literal table: the newest target with the feature, and the newest without it."""
+    has = [target for target in TARGETS if feature in features_of(target)]
+    lacks = [target for target in TARGETS if target not in has]
+    return has[-1], lacks[-1]
+
+
+def assembles_on(target, ptx, directives):
+    cuda = TARGETS[target]["last_toolkit"] or "13.5"
+    return assembles(cuda, target, [{"ptx": ptx, "entry_directives": directives}])
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize("name", [x for x in FEATURES if DATABASE.features[x].instructions])
+def test_ptxas_refuses_an_instance_of_every_pattern_where_the_feature_is_missing(name):
+    feature, (has, lacks) = DATABASE.features[name], with_and_without(name)
+    confirmed = [
+        ptx
+        for ptx in (feature.ptx, *feature.probes)
+        if assembles_on(has, ptx, feature.directives) and not assembles_on(lacks, ptx, "")
+    ]
+    instances = list(statements("\n".join(confirmed).replace("\n  ", " ")))
     for pattern in feature.instructions:
         opcodes, _, rest = pattern.partition(" ")
         for opcode in opcodes.split("|"):
-            assert any(is_instance(f"{opcode} {rest}".strip(), *x) for x in probed), opcode
+            assert any(is_instance(f"{opcode} {rest}".strip(), *x) for x in instances), opcode
 
 
+def test_every_name_in_the_database_is_tried_here():
+    listed = {
+        (name, each)
+        for name, feature in DATABASE.features.items()
+        for each in (*feature.intrinsics, *feature.headers)
+    }
+    assert listed == set(PROGRAMS)
+
+
+@pytest.mark.compiler
 @pytest.mark.parametrize(("feature", "name"), PROGRAMS)
-@pytest.mark.thinned
 def test_nvcc_takes_a_name_from_the_features_first_target_on(write, feature, name):
     first = int(FEATURES[feature]["targets"].split()[0])
     before = max(number(target) for target in TARGETS if number(target) < first)
