@@ -93,7 +93,7 @@ def texts(name: str, given: object, expected: str = "strings") -> list[str]:
 
 
 def features(name: str, given: object) -> list[str]:
-    """Each item may hold several, between commas, semicolons or spaces."""
+    """Reads names of features. One item may hold several, between commas, semicolons or spaces."""
     return (
         " ".join(texts(name, given, "names of features"))
         .replace(",", " ")

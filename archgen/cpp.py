@@ -42,14 +42,14 @@ Branch = tuple[Condition | str, Any]  # and the value where it holds
 
 
 def directive(keyword: str, condition: Condition | str) -> str:
-    """`keyword` is "#if" or "#elif". Each term starts in the column after it."""
+    """Writes an "#if" or "#elif" line, with each term in the column after the keyword."""
     if not isinstance(condition, Condition):
         return f"{keyword} {condition}"
     return f"{keyword} {expression(condition, len(keyword), line_end=_CONTINUED)}"
 
 
 def expression(condition: Condition, column: int, line_end: str = "") -> str:
-    """Each line's operator ends at `column`."""
+    """Writes a condition with one term to a line. Each line's operator ends at `column`."""
 
     def joined(terms: Sequence[str], operator: str, column: int) -> str:
         return f"{line_end}\n{operator.rjust(column)} ".join(terms)

@@ -22,7 +22,7 @@ class Place(NamedTuple):
 
 
 class ArchgenError(Exception):
-    """Bad input or usage. The message says where, what, and how to mend it."""
+    """Bad input or usage. The message says where, what, and how to fix it."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(f"{place}: {message}" if place else message)
@@ -47,8 +47,8 @@ def abridged(names: Sequence[str], most: int = 5, width: int = 100) -> str:
     return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def syntax_mend(line: str, otherwise: str) -> str:
-    """How to mend a line that does not parse, naming any cause that is hard to see."""
+def syntax_fix(line: str, otherwise: str) -> str:
+    """Says how to fix a line that does not parse, naming any cause that is hard to see."""
     if line.lstrip().startswith("```"):
         return "remove the Markdown fence"
     if odd := next((each for each in line if not each.isprintable() and each != "\t"), None):

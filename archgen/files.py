@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import ArchgenError, Place, syntax_mend
+from .errors import ArchgenError, Place, syntax_fix
 
 MAX_FILE_BYTES = 1 << 20
 MAX_TEMPLATE_FILES = 2000
@@ -29,7 +29,7 @@ class Input(NamedTuple):
         except UnicodeDecodeError as error:
             raise self.not_utf8(error.start) from None
 
-    def json(self, mend: str) -> Any:
+    def json(self, fix: str) -> Any:
         try:
             return json.loads(self.data)
         except json.JSONDecodeError as error:
@@ -37,10 +37,10 @@ class Input(NamedTuple):
             line = error.doc.split("\n")[error.lineno - 1].removesuffix("\r")
             rest = error.doc[error.pos :]
             if rest.startswith(("/", "#")):
-                mend = "JSON has no comments, so remove this one"
+                fix = "JSON has no comments, so remove this one"
             elif error.doc[: error.pos].rstrip().endswith(",") and rest.startswith(("]", "}")):
-                mend = "remove the comma before this bracket"
-            problem = f"not valid JSON: {error.msg}; {syntax_mend(line, mend)}"
+                fix = "remove the comma before this bracket"
+            problem = f"not valid JSON: {error.msg}; {syntax_fix(line, fix)}"
             raise ArchgenError(problem, place) from None
         except UnicodeDecodeError as error:
             raise self.not_utf8(error.start) from None
@@ -57,7 +57,7 @@ def display(path: Path) -> str:
 
 
 def absolute_path(path: Path) -> Path:
-    """With no `..` left in it. Unlike `resolve`, it leaves links as the user named them."""
+    """The absolute path, with no `..` in it. Unlike `resolve`, it does not follow links."""
     return Path(os.path.normpath(path.absolute()))
 
 

@@ -1,1 +1,1 @@
-"""Holds the guards in users' CUDA sources against the facts, with no build."""
+"""Checks the guards in users' CUDA sources against the facts, with no build."""

@@ -56,7 +56,10 @@ class Baseline:
                     raise ArchgenError(f"it needs file, rule, code and targets; {_MEND}", place)
 
     def sift(self, findings: Sequence[Finding]) -> Sifted:
-        """An entry accepts one finding, and only on the targets that it lists."""
+        """Separates new findings from accepted ones.
+
+        An entry accepts one finding, and only on the targets that it lists.
+        """
         left = {key: sorted(listed, key=len) for key, listed in self._entries.items()}
         new = []
         for finding in findings:

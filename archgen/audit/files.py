@@ -14,10 +14,7 @@ SUFFIXES = ".cu .cuh .hip .h .hh .hpp .hxx .inl .inc .tpp .ipp .c .cc .cpp .cxx"
 
 
 class Tree:
-    """The named paths, less what is excluded.
-
-    A glob does not match the folders above all the named paths, such as a checkout under build/.
-    """
+    """The paths that the user named, without what is excluded."""
 
     def __init__(self, paths: Sequence[Path], globs: Sequence[str]) -> None:
         self.paths, self.globs = paths, globs
@@ -25,7 +22,10 @@ class Tree:
         self._folders = [absolute_path(each) for each in paths if each.is_dir()]
 
     def is_excluded(self, path: Path) -> bool:
-        """A named file, or one outside the named folders, is judged by its path from here."""
+        """Whether a glob excludes the file.
+
+        A file outside the named folders is matched by its path from the working directory.
+        """
         absolute = absolute_path(path)
         top = next((each for each in self._folders if absolute.is_relative_to(each)), None)
         if top is None:
@@ -53,7 +53,10 @@ class Tree:
         )
 
     def sources(self, warn: Callable[[str], None]) -> list[Path]:
-        """Each file once, however many links lead to it. A named file may have any suffix."""
+        """The source files, each once however many links lead to it.
+
+        A file that the user named may have any suffix.
+        """
         seen: set[str] = set()
 
         def is_new(path: Path) -> bool:
@@ -97,13 +100,13 @@ class Tree:
 
 
 def _matches(path: str, globs: Sequence[str]) -> bool:
-    """A glob may match any whole run of the path's parts."""
+    """Whether one of the globs matches any run of whole parts of the path."""
     patterns = (glob.removeprefix("./").removeprefix("**/").removesuffix("/**") for glob in globs)
     return any(fnmatch(f"/{path}/", f"*/{pattern.strip('/')}/*") for pattern in patterns)
 
 
 def matches_glob(path: str, glob: str) -> bool:
-    """As in the configuration: * stays within a folder, and ** may cross any number."""
+    """Matches a glob of the configuration: * stays within a folder, and ** may cross any number."""
     parts = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     pattern = re.sub(r"\*\*/?|.", lambda x: parts.get(x[0]) or re.escape(x[0]), glob)
     return re.fullmatch(f"{pattern}(?:/.*)?", path) is not None

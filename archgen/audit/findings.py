@@ -33,7 +33,7 @@ class _Sighting(NamedTuple):
 
 
 class Findings:
-    """Holds no source, so that a file can be freed once its unit is done."""
+    """Collects findings. It keeps no source, so a file can be freed once its unit is done."""
 
     def __init__(
         self,

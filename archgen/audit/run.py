@@ -74,7 +74,7 @@ class Auditor:
         self._missing: set[str] = set()
 
     def audit(self) -> Report:
-        """A header is a unit of its own only if no earlier unit has included it."""
+        """Audits every file. A header is a unit of its own only if no earlier unit included it."""
         paths = sorted(self.paths, key=lambda path: path.suffix.lower() not in _COMPILED)
         included: set[Path] = set()
         for_hip: set[Path] = set()
@@ -105,11 +105,11 @@ class Auditor:
                     included.update(x.source.path for x in reading.views if x.source is not source)
                 if is_compiled and path not in included:
                     self._forget(source, preprocessor, reading)
-        for unit, compiled in self.stage.compile(jobs) if self.stage else ():
-            for rule in self.rules:
-                self._findings.add(
-                    rule, rule.check_compiled(unit, compiled) if rule.check_compiled else ()
-                )
+        if self.stage:
+            for unit, compiled in self.stage.compile(jobs):
+                for rule in self.rules:
+                    if rule.check_compiled:
+                        self._findings.add(rule, rule.check_compiled(unit, compiled))
         findings = sorted(set(self._findings.merged(TargetSet(self.database))))
         skipped, unevaluated = self.library.skipped, len(self._unevaluated)
         left_out = len(for_hip - for_cuda)
@@ -139,8 +139,9 @@ class Auditor:
         files = [self._files.get(view) or self._new_file(view, targets) for view in reading.views]
         audited = [file for file in files if self.library.is_in_tree(file.source)]
         self._missing |= reading.missing
-        for file in audited if reading.missing else ():
-            self._unevaluated.update((file.source.path, each) for each in file.view.assumed)
+        if reading.missing:
+            for file in audited:
+                self._unevaluated.update((file.source.path, each) for each in file.view.assumed)
 
         calls = Calls(files, targets)
         requested = _requested(targets, build)
@@ -170,7 +171,7 @@ class Auditor:
         )
 
     def _buildable(self, root: Source, targets: Mask, found: list[Shortfall]) -> Mask:
-        """Nobody builds a file for a target that lacks what it uses with no guard."""
+        """The targets without those that lack something which the file uses with no guard."""
         unguarded = [each for each in found if each.is_certain and not each.is_guarded]
         needs = fewest({use: passes for each in unguarded for use, passes in each.lacking.items()})
         if needs:
@@ -199,7 +200,9 @@ class Auditor:
         circumstances = (unit.requested, unit.wanted, unit.are_targets_known)
         for file in unit.audited:
             checked = self._checked.setdefault(file.view, set())
-            for rule in self.rules if circumstances not in checked else ():
+            if circumstances in checked:
+                continue
+            for rule in self.rules:
                 self._findings.add(rule, rule.check_file(file, unit) if rule.check_file else ())
             checked.add(circumstances)
         for rule in self.rules:
@@ -218,7 +221,7 @@ def _is_cuda(path: Path, build: Build) -> bool:
 
 
 def _is_for_hip(path: Path, build: Build, reading: Reading) -> bool:
-    """nvcc compiles HIP too, on NVIDIA's platform; a command with its targets says so."""
+    """Whether only HIP compiles the file. It is not so if its command names NVIDIA's targets."""
     if build.is_complete and build.targets:
         return False
     return build.is_for_hip or path.suffix == ".hip" or reading.needs_hip

@@ -62,7 +62,7 @@ def _results(findings: Sequence[Finding]) -> Iterator[dict[str, Any]]:
 
 
 def _uri(path: Path) -> str:
-    """From the root of the repository that we run in, else of the file's, else from here."""
+    """A file's URI, relative to the current repository, else to its own, else to here."""
     real, here = path.resolve(), Path.cwd().resolve()
     folders = (here, *here.parents, *real.parents)
     roots = (each for each in folders if (each / ".git").exists() and real.is_relative_to(each))

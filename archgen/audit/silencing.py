@@ -17,9 +17,11 @@ _SILENCER = re.compile(
 def silenced(
     source: Source, rules: Collection[str], warn: Callable[[str], None]
 ) -> set[tuple[int, str]]:
-    """Pairs of a line and a rule."""
+    """The pairs of a line and a rule that the file's comments silence."""
     pairs: set[tuple[int, str]] = set()
-    for comment in source.comments() if "archgen:" in source.text else ():
+    if "archgen:" not in source.text:
+        return pairs
+    for comment in source.comments():
         if not (found := _SILENCER.search(comment[0])):
             continue
         first, last = source.line(comment.start()), source.line(comment.end())

@@ -40,7 +40,10 @@ class Stage:
             pool.shutdown(cancel_futures=True)
 
     def _targets(self, unit: Unit) -> list[int]:
-        """With no targets given: the most portable one that fits, of each architecture."""
+        """The indices of the targets to compile a unit for.
+
+        If the user gave none, each architecture gets its most portable target that fits.
+        """
         targets = unit.targets
         known = targets.where(lambda info: info.target.number in self.nvcc.architectures)
         if not unit.are_targets_known:

@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """A wheel's member is unpacked under a name of ours, for as long as it is needed."""
+        """Gives the binary's path. A wheel's member is unpacked for as long as it is needed."""
         if isinstance(self.source, Path):
             yield self.source.absolute()
             return
@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 
 def binaries_in(named: Path, wheels: ExitStack) -> Iterator[Found]:
-    """`wheels` keeps them open."""
+    """Yields the binaries in a file, folder or wheel. `wheels` keeps the wheels open."""
     if not named.exists():
         raise ArchgenError("no such file or directory", Place(str(named)))
     for path in _files(named):
@@ -54,7 +54,7 @@ def binaries_in(named: Path, wheels: ExitStack) -> Iterator[Found]:
 
 
 def _files(named: Path) -> Iterator[Path]:
-    """Each once, by its own name if links such as libacme.so.1 lead to it."""
+    """Yields each file once, under its own name if links such as libacme.so.1 lead to it."""
     listed = [named]
     if named.is_dir():
         below = (

@@ -1,4 +1,4 @@
-"""Inspects files, and holds what they contain against what the user requires."""
+"""Inspects files, and checks what they contain against what the user requires."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -129,8 +129,8 @@ def _deep_stacks(binary: Binary, most: int) -> Iterator[str]:
         f"{x.name} on {x.target} ({x.stack:,})" for x in binary.kernels if (x.stack or 0) > most
     ]
     if deep:
-        mend = "allow them more registers, or shrink their local arrays"
-        yield f"{binary.file}: more than {most:,} bytes of stack in {abridged(deep)}; {mend}"
+        fix = "allow them more registers, or shrink their local arrays"
+        yield f"{binary.file}: more than {most:,} bytes of stack in {abridged(deep)}; {fix}"
     if unknown:
-        mend = "remove the recursion or the indirect call, or select other kernels"
-        yield f"{binary.file}: the stack has no known bound in {abridged(unknown)}; {mend}"
+        fix = "remove the recursion or the indirect call, or select other kernels"
+        yield f"{binary.file}: the stack has no known bound in {abridged(unknown)}; {fix}"

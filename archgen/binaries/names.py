@@ -11,7 +11,7 @@ _UNIT_PREFIX = re.compile(r"^__nv_static_\d+_\w+?_(?=_Z)")
 
 
 def readable(symbols: Iterable[str], note: Callable[[str], None]) -> dict[str, str]:
-    """With namespaces and template arguments, but no parameters."""
+    """Demangles each symbol, keeping namespaces and template arguments but not parameters."""
     listed = list(symbols)
     names = [_UNIT_PREFIX.sub("", each) for each in listed]
     if any(each.startswith("_Z") for each in names):
@@ -26,7 +26,7 @@ def readable(symbols: Iterable[str], note: Callable[[str], None]) -> dict[str, s
 
 
 def matches(name: str, globs: Iterable[str]) -> bool:
-    """`gemm` also matches `acme::gemm<64>`."""
+    """Whether a glob matches a kernel's name. `gemm` also matches `acme::gemm<64>`."""
     qualified = name.partition("<")[0]
     spellings = {name, qualified, qualified.rpartition("::")[2]}
     return any(fnmatchcase(each, glob) for glob in globs for each in spellings)

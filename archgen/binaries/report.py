@@ -95,7 +95,7 @@ class Report:
             yield str(gpu.target), GpuSupport(runs, _text(image), _text(driver), names)
 
     def _by_images(self) -> dict[tuple[CudaImage, ...], set[str]]:
-        """Each source file has its own images, so a GPU may get some kernels and not others."""
+        """Groups the kernels by the images that hold them, which differ between source files."""
         holders: dict[str, tuple[CudaImage, ...]] = {}
         for image, symbols in self.listing.kernels.items():
             for symbol in symbols:
@@ -106,7 +106,7 @@ class Report:
         return groups
 
     def _kernels(self, glob: str) -> list[KernelUsage]:
-        """The largest stack first, then the fewest blocks, then the most registers."""
+        """The kernels that match: largest stack first, then fewest blocks, then most registers."""
         symbols = {each.symbol for each in self.listing.usages}
         self.names(symbols)
         wanted = {x for x in symbols if x == glob or matches(self._names[x], [glob])}

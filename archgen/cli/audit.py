@@ -93,7 +93,7 @@ def _stage(args: Namespace, warn: Callable[[str], None]) -> Stage | None:
 
 
 def _limits(report: Report, stage: Stage | None) -> list[str]:
-    """How much of the code the answer rests on."""
+    """The parts of the summary that say what the audit could not look at."""
     parts = []
     if stage:
         compilations = plural(stage.asked, "compilation")
@@ -110,7 +110,7 @@ def _limits(report: Report, stage: Stage | None) -> list[str]:
 
 
 class _Builds:
-    """A file's targets come from its command, else from a glob, else from the project's list."""
+    """Finds a file's targets: from its command, else from a glob, else from the project's list."""
 
     def __init__(
         self, args: Namespace, config: Config, database: Database, warn: Callable[[str], None]

@@ -28,11 +28,11 @@ def run(args: Namespace) -> int:
         print(f"{display(each.path)}: {_EXPLANATIONS[each.state]}")
         if each.found and each.wanted:
             print(*unified_diff(display(each.path), each.found, each.wanted), sep="\n")
-    print(f"\nTo mend it, run: {_mending_command(args, {each.state for each in found})}")
+    print(f"\nTo mend it, run: {_command_that_fixes(args, {each.state for each in found})}")
     return 1
 
 
-def _mending_command(args: Namespace, states: Collection[str]) -> str:
+def _command_that_fixes(args: Namespace, states: Collection[str]) -> str:
     options = [(name, getattr(args, name)) for name in ("config", "out", *NAMING_OPTIONS)]
     words = ["archgen", "render"]
     for name, value in (*options, *(("data", path) for path in args.data)):

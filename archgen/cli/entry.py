@@ -1,4 +1,4 @@
-"""Arguments in, exit code out. A command's module is imported only when it runs."""
+"""Runs the command that the arguments name, and returns its exit code."""
 
 import io
 import os

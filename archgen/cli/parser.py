@@ -23,7 +23,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def size(text: str) -> int:
-    """As in YAML: 102400, 100KiB or 2^16."""
+    """Reads a size as YAML spells it: 102400, 100KiB or 2^16."""
     return whole_number(text) or int(text)
 
 

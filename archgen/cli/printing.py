@@ -1,4 +1,4 @@
-"""Results to stdout, messages to stderr."""
+"""Prints results to stdout, and messages to stderr."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""`archgen.toml`, or `[tool.archgen]` in `pyproject.toml`, to a list of outputs."""
+"""Reads `archgen.toml`, or `[tool.archgen]` in `pyproject.toml`."""
 
 import re
 import tomllib
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cpp import KEYWORDS
-from ..errors import ArchgenError, Place, quoted, syntax_mend, unknown
+from ..errors import ArchgenError, Place, quoted, syntax_fix, unknown
 from ..files import Input, read_input
 from ..vendors.registry import sections
 from .toml_lines import KeyPath, line_of
@@ -158,9 +158,9 @@ def _parse(source: Input) -> dict[str, Any]:
         position = [int(number) for number in re.findall(r"\d+", where)]
         line, column = position or (len(text.splitlines()), 0)
         written = text.split("\n")[line - 1].removesuffix("\r")
-        mend = syntax_mend(written, "write paths with /" if "\\" in written else "mend this line")
+        fix = syntax_fix(written, "write paths with /" if "\\" in written else "mend this line")
         place = Place(source.name, line, column)
-        raise ArchgenError(f"not valid TOML: {problem}; {mend}", place) from None
+        raise ArchgenError(f"not valid TOML: {problem}; {fix}", place) from None
     except (RecursionError, ValueError):
         place = Place(source.name, 1)
         raise ArchgenError("a value is too long or too deeply nested; simplify it", place) from None

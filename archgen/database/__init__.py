@@ -1,1 +1,1 @@
-"""YAML to the model: reading, merging and checking."""
+"""Loads the built-in facts and the overlays into one database."""

@@ -41,7 +41,7 @@ class Database:
 
     @property
     def nvidia(self) -> CudaFacts:
-        """For the tunings, `inspect` and the audit, which serve CUDA alone."""
+        """NVIDIA's facts, for the tunings, `inspect` and the audit, which serve CUDA alone."""
         return cast(CudaFacts, self.vendors[0])
 
     # These fields were released as NVIDIA's, and users loop over them.

@@ -13,7 +13,7 @@ class Inheritance:
         self._resolved: dict[Any, dict[str, Value]] = {}
 
     def limits_of(self, start: object) -> dict[str, Value]:
-        """Its own and those that it inherits, resolved once for each architecture."""
+        """An architecture's own limits and those that it inherits through `like`."""
         chain: dict[Any, Value] = {}
         target = start
         while target and target not in self._resolved:

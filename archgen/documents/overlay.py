@@ -93,7 +93,7 @@ def _merge(base: Value, overlay: Value) -> None:
         if new.value is None:
             base.value.pop(key, None)
         elif isinstance(new.value, dict):
-            # The overlay's place is kept: a fault that merging causes is the overlay's to mend.
+            # The overlay's place is kept: a fault that merging causes is the overlay's to fix.
             kept = old.value if old and isinstance(old.value, dict) else {}
             base.value[key] = Value(kept, new.place)
             _merge(base.value[key], new)

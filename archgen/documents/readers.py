@@ -33,7 +33,7 @@ class Reader(NamedTuple):
         return self.read(node, place)
 
     def described(self, description: str) -> "Reader":
-        """With the text that an editor shows for the key."""
+        """The same reader, with the text that an editor shows for its key."""
         return Reader(self.read, self.schema | {"description": description})
 
 
@@ -42,14 +42,14 @@ def reader(schema: Schema) -> Callable[[Read], Reader]:
 
 
 def spelled(pattern: str, *other_types: str) -> Schema:
-    """Text that matches. An editor's YAML may have made it one of the other types."""
+    """The JSON Schema of text that matches, which an editor may read as one of `other_types`."""
     # An editor's \w is ASCII alone.
     portable = pattern.replace(r"[\w", r"[\w\u0080-\uffff").replace(r"\w[", r"[\w\u0080-\uffff][")
     return {"type": ["string", *other_types], "pattern": f"^(?:{portable})$"}
 
 
 def any_case(pattern: str) -> str:
-    """JSON Schema has no flag for it."""
+    """Makes a pattern ignore case, since JSON Schema has no flag for that."""
     return re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", pattern)
 
 
@@ -82,7 +82,7 @@ class Value(NamedTuple):
 
 
 def require(holds: object, message: str, *values: Value) -> None:
-    """Fails at the first of `values` that a user wrote."""
+    """Raises unless `holds`. The error points at the first of `values` that a user wrote."""
     if not holds:
         culprit = next((value for value in values if value.place.file != BUILT_IN), values[0])
         raise ArchgenError(message, culprit.place)

@@ -93,7 +93,10 @@ def parentheses_balance(code: str) -> bool:
 
 
 def needs_parentheses(code: str) -> bool:
-    """False for a type, a list, a statement or a lone operand. `code` holds no string literal."""
+    """Whether a macro's value is an expression with an operator. `code` holds no string literal.
+
+    A type, a list, a statement and a lone operand need none.
+    """
     tokens = _without_template_arguments(_outermost(code))
     if len(tokens) < 2 or "," in tokens or ";" in tokens or _is_type(tokens):
         return False
@@ -135,7 +138,7 @@ def _without_template_arguments(tokens: list[str]) -> list[str]:
 
 
 def _closes_template(inside: list[str], following: str) -> bool:
-    """Not so in `A < B && C > 2`, nor in `A < B || C > (D)`."""
+    """Whether a `>` ends template arguments. It does not in `A < B && C > 2`."""
     if following in ("", "::", ",", ">", "{}", *_QUALIFIERS):
         return True
     starts_operand = following[0].isalnum() or following[0] in "_!~"

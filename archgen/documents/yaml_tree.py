@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..errors import ArchgenError, Place, quoted, syntax_mend
+from ..errors import ArchgenError, Place, quoted, syntax_fix
 from ..files import Input
 
 MAX_DEPTH = 20
@@ -22,7 +22,7 @@ _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "
 
 
 class Node(NamedTuple):
-    """Exactly one of `text`, `items` and `pairs` is set."""
+    """A scalar, a list or a mapping: exactly one of `text`, `items` and `pairs` is set."""
 
     place: Place
     text: str | None = None
@@ -64,8 +64,8 @@ def _syntax_error(source: Input, error: yaml.MarkedYAMLError) -> ArchgenError:
         "utf-8-sig", "replace"
     )
     usual = "check the indentation, brackets and quotes"
-    mend = syntax_mend(written, "indent with spaces, not tabs" if "\t" in written else usual)
-    return ArchgenError(f"{message}; {mend}", place)
+    fix = syntax_fix(written, "indent with spaces, not tabs" if "\t" in written else usual)
+    return ArchgenError(f"{message}; {fix}", place)
 
 
 class _Builder:

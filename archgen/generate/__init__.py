@@ -1,1 +1,1 @@
-"""The model, through templates, to files on disk."""
+"""Renders the templates, and writes or checks the files."""

@@ -13,7 +13,7 @@ from ..files import write_files
 
 
 class SealedBytecodeCache(BytecodeCache):
-    """Jinja's FileSystemBytecodeCache would run a damaged entry, and fail where it cannot write."""
+    """A cache that ignores a damaged entry and a failure to write, which Jinja's own does not."""
 
     def __init__(self, directory: Path, options: object) -> None:
         self.directory = directory

@@ -56,7 +56,7 @@ def files_to_leave_out(
 
 
 def _is_hand_written(path: Path) -> bool:
-    """A header of ours that has lost its banner is not: it still has our include guard."""
+    """Whether the project wrote this file: it has neither our banner nor our include guard."""
     if not path.is_file():
         return False
     text = path.read_text("utf-8-sig", errors="replace")

@@ -1,4 +1,4 @@
-"""From a project's outputs to the files that should be on disk."""
+"""Works out which files a project's outputs should put on disk."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ def make_plan(
     others: Sequence[Output],
     note: Callable[[str], None],
 ) -> Plan:
-    """`others` are the project's outputs that were not chosen."""
+    """Renders the outputs, and says where each file goes. `others` are those not chosen."""
     plan = Plan({}, set(map(_directory, outputs)), set())
     for other in others:
         directory = _directory(other)

@@ -1,4 +1,4 @@
-"""Outputs to `{path: text}`. It touches no output file."""
+"""Renders an output to `{path: text}`. It touches no output file."""
 
 import posixpath
 import re

@@ -23,7 +23,7 @@ _SAFE_PATH = re.compile(r"[\w+-][\w.+ -]*(/[\w+-][\w.+ -]*)*")
 
 class Sources:
     def __init__(self, directories: Sequence[Path]) -> None:
-        """Of two templates with one name, the earlier directory's wins."""
+        """Lists the project's templates. Of two with one name, the earlier directory's wins."""
         self.own = {
             name: path
             for directory in reversed(directories)

@@ -1,4 +1,4 @@
-"""`{path: text}` to disk, or to a list of differences."""
+"""Writes rendered files to disk, or lists how the disk differs from them."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,7 +14,10 @@ _BANNER_CHARACTERS = 1024
 
 
 class Difference(NamedTuple):
-    """A `foreign` file is where ours should be, without our banner."""
+    """How a file differs from its rendering.
+
+    A `foreign` one is in our place, without our banner.
+    """
 
     state: Literal["missing", "stale", "foreign", "orphaned"]
     path: Path

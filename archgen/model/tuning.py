@@ -12,7 +12,7 @@ DEMANDS = ("threads", "shared_memory", "blocks")
 
 
 class Range(NamedTuple):
-    """Both ends are included. With no `most` it has no end."""
+    """Whole numbers from `least` to `most`, both included. With no `most` it has no end."""
 
     least: int = 0
     most: int | None = None
@@ -27,7 +27,7 @@ class Expression(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """What a `when` leaves out admits anything."""
+    """One choice of a tuning, with its `when`. What that leaves out admits anything."""
 
     position: int  # in the list, from 0
     place: Place
@@ -51,5 +51,5 @@ class Tuning(NamedTuple):
 
 
 def spelled(value: Scalar) -> str:
-    """As in YAML and in C++."""
+    """A value as YAML and C++ spell it."""
     return str(value).lower() if isinstance(value, bool) else str(value)

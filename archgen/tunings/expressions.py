@@ -42,14 +42,14 @@ class Formula:
     def __init__(
         self, expression: Expression, names: Collection[str], enumerators: Collection[str]
     ) -> None:
-        """An enumerator may be written with or without quotes."""
+        """Compiles an expression over `names`. An enumerator may be written without quotes."""
         self.text, self.place = expression
         try:
             self.compiled = _environment().compile_expression(self.text, undefined_to_none=False)
             used = meta.find_undeclared_variables(_environment().parse(f"{{{{ {self.text} }}}}"))
         except jinja2.TemplateSyntaxError as error:
-            mend = "write Python's operators, such as // and `a if b else c`"
-            problem = f"{quoted(self.text)} is not an expression ({error.message}); {mend}"
+            fix = "write Python's operators, such as // and `a if b else c`"
+            problem = f"{quoted(self.text)} is not an expression ({error.message}); {fix}"
             raise ArchgenError(problem, self.place) from None
         except RecursionError:
             raise ArchgenError("it nests too deeply; simplify it", self.place) from None

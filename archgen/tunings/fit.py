@@ -14,7 +14,7 @@ class Demand(NamedTuple):
 
 
 class Fit:
-    """Remembers its answers, since a table's rows repeat few demands."""
+    """Tells whether demands fit GPUs. It remembers its answers, as a table repeats few demands."""
 
     def __init__(self, facts: CudaFacts) -> None:
         self.facts = facts
@@ -22,13 +22,13 @@ class Fit:
         self._able: dict[tuple[str, ...], set[int]] = {}
 
     def problem(self, demand: Demand, gpu: CudaArchitecture) -> str | None:
-        """Why it does not fit, if it does not."""
+        """Why the demand does not fit the GPU; None if it does."""
         if (demand, gpu.number) not in self._problems:
             self._problems[demand, gpu.number] = self._problem(demand, gpu)
         return self._problems[demand, gpu.number]
 
     def able(self, needs: tuple[str, ...]) -> set[int]:
-        """The architectures that have a target with all of these, under some toolkit."""
+        """The GPUs that have a target with all of these features, under some toolkit."""
         if needs not in self._able:
             infos = self.facts.targets.values()
             having = (info for info in infos if info.feature_toolkits.keys() >= set(needs))

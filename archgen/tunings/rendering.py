@@ -56,7 +56,7 @@ class CppTable:
         return [(self.literal(key.name, each), spelled(each)) for each in values]
 
     def rows(self) -> str:
-        """In labelled columns. The rows of one combination of keys stand together, best first."""
+        """The table's rows in labelled columns, grouped by their keys and best first."""
         labels = [*(field.name for field in self.fields), "needs", "gpus", *self.sizes]
         lines = [["  //", *labels]]
         for keys, rows in self.table.rows.items():

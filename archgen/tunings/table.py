@@ -32,7 +32,7 @@ class Table(NamedTuple):
         return dict(zip(self.tuning.keys, keys, strict=True))
 
     def values(self, keys: Keys, row: Row) -> dict[str, Scalar]:
-        """What the choice's type has in C++."""
+        """The members that the choice's type has in C++."""
         index = {"index": row.choice.position}
         return {**index, **self.named(keys), **row.choice.values, **row.demand._asdict()}
 
@@ -113,7 +113,7 @@ def _require_sensible(demand: Demand, choice: Choice, keys: Mapping[str, Scalar]
 
 
 def _require_a_gpu(fit: Fit, table: Table, rows: Mapping[Keys, Row]) -> None:
-    """A choice may be too large for some of its keys, but not for all of them."""
+    """Raises unless the choice fits some GPU that it admits, for at least one set of keys."""
     keys, (choice, demand) = min(rows.items(), key=lambda item: item[1].demand.shared_memory)
     admitted = [gpu for gpu in fit.facts.architectures.values() if choice.admits(gpu.number)]
     able = fit.able(choice.needs)

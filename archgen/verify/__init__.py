@@ -1,1 +1,1 @@
-"""Holds the database against ptxas, and measures new architectures with it."""
+"""Checks the database against a vendor's compiler, and measures new architectures with it."""

@@ -65,18 +65,17 @@ class Build(NamedTuple):
 
 
 def targets_in(database: Database, text: str, place: Place | None = None) -> frozenset[Target]:
-    """No toolkit is involved, so words such as all-major mean what they do in the newest."""
+    """The targets that a list names. Words such as all-major are read as in the newest toolkit."""
     try:
-        images = parse_list(
-            database.nvidia, text, database.nvidia.newest_toolkit, "list of targets"
-        ).images
-        return frozenset(database.nvidia.info(image.compiled_for).target for image in images)
+        facts = database.nvidia
+        images = parse_list(facts, text, facts.newest_toolkit, "list of targets").images
+        return frozenset(facts.info(image.compiled_for).target for image in images)
     except ArchgenError as error:
         raise ArchgenError(str(error), place) from None
 
 
 def macro_option(text: str) -> tuple[str, Meaning]:
-    """NAME, NAME=VALUE or NAME(a)=VALUE."""
+    """Reads the value of a -D option: NAME, NAME=VALUE or NAME(a)=VALUE."""
     head, has_value, body = text.partition("=")
     name, is_function, parameters = head.removesuffix(")").partition("(")
     listed = tuple(map(str.strip, parameters.split(","))) if is_function else None
@@ -158,7 +157,7 @@ class _Command(NamedTuple):
     def _directories(
         self, options: list[tuple[str, str]], names: Sequence[str]
     ) -> tuple[Path, ...]:
-        """Without the toolkit's own, whose headers are known, and not read."""
+        """The directories that those options name, without the toolkit's own, which is not read."""
         values = (value for name, value in options if name in names)
         listed = (self.directory / each for value in values for each in value.split(","))
         return tuple(each for each in listed if not (each / "cuda_runtime.h").exists())
@@ -216,7 +215,7 @@ def _images_in(database: Database, flags: str, place: Place) -> frozenset[Target
 
 @cache
 def _toolkit_of(compiler: str) -> Version | None:
-    """From the headers beside it, or from its path. It is never run."""
+    """The version of an nvcc, from the headers beside it or from its path. It is never run."""
     if Path(compiler).stem != "nvcc":
         return None
     header = Path(compiler).parent.parent / "include" / "cuda_runtime_api.h"

@@ -62,7 +62,10 @@ def _checked(path: Path) -> str:
 
 
 def _macro_options(build: Build, header: Path) -> Iterator[str]:
-    """A value that a shell might act on goes through a header."""
+    """Yields the options that set the build's macros.
+
+    A value that a shell might act on is written to `header` instead.
+    """
     lines = []
     for name, meaning in dict(build.macros).items():
         if not isinstance(meaning, Macro):

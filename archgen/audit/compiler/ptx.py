@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 
 class Ptx:
-    """As nvcc writes it under -lineinfo."""
+    """The PTX of one unit, as nvcc writes it under -lineinfo."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -48,10 +48,12 @@ class Ptx:
 
     def frames_of(self, lines: list[int]) -> dict[int, list[Frame]]:
         """For each line of the PTX, its source line and those that it was inlined into."""
+        if not lines:
+            return {}
         numbers: list[int] = []
         stacks: list[list[Frame]] = [[]]
         by_position: dict[str, list[Frame]] = {}
-        for number, line in enumerate(self.text.splitlines() if lines else (), 1):
+        for number, line in enumerate(self.text.splitlines(), 1):
             if location := _LOCATION.search(line):
                 stack = [self._frame(location), *by_position.get(location[4], [])]
                 by_position[location[1]] = stack

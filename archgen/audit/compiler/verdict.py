@@ -29,7 +29,7 @@ class Error(NamedTuple):
 
 
 class Overflow(NamedTuple):
-    """Of a kernel's static shared memory."""
+    """A kernel with more static shared memory than the target allows."""
 
     frame: Frame
     size: int
@@ -37,7 +37,7 @@ class Overflow(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """On one unit, for one target."""
+    """What the compiler said of one unit, for one target."""
 
     errors: list[Error]
     ignored_bounds: list[Frame]
@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
 
 
 class NotCompiled(Exception):
-    """For a reason that says nothing about the code."""
+    """A compilation that failed for a reason that says nothing about the code."""
 
 
 def read_verdict(answer: Run, ptx: Ptx) -> Verdict:

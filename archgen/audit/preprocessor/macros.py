@@ -32,7 +32,7 @@ class TooLarge(Exception):
 
 
 def redefined(old: Meanings, new: Meaning, sure: Mask, maybe: Mask) -> Meanings:
-    """After a change that the passes in `sure` reach, and those in `maybe` might."""
+    """A macro's meanings after a change that the passes in `sure` reach, and `maybe` might."""
     meanings: dict[Meaning, Mask] = {}
     for before, mask in old:
         either = before if before == new else _either(before, new)
@@ -104,7 +104,7 @@ class _Expansion:
         return output
 
     def as_numbers(self, tokens: list[str]) -> Tokens:
-        """A name that is left is 0, or unknown along with any arguments."""
+        """Replaces each name that is left by 0, or by an unknown value along with its arguments."""
         output = []
         pending: _Pending = [(token, frozenset()) for token in reversed(tokens)]
         while pending:

@@ -161,7 +161,7 @@ class _Reader:
         self.answers.clear()
 
     def _is_default(self, name: str, macro: Macro) -> bool:
-        """`#ifndef X` around `#define X 1` invites the command line to set another number."""
+        """Whether this is `#ifndef X` around `#define X 1`, which the command line may override."""
         is_number = macro.parameters is None and macro.body.isdigit()
         is_invited = bool(self.open) and self._guarded_name(self.open[-1]) == name
         was_unseen = is_invited and all(each is State.UNSEEN for each, _ in self.unit.lookup(name))

@@ -42,7 +42,7 @@ class Directive(NamedTuple):
 
 
 class Source:
-    """`code` is `text` with the same offsets, but nothing in comments or between quotes."""
+    """A file's text, and its `code`: the same offsets, with comments and strings blanked."""
 
     def __init__(self, path: Path, written: str) -> None:
         self.path, self.folder = path, path.parent
@@ -68,7 +68,7 @@ class Source:
 
     @cached_property
     def is_included_once(self) -> bool:
-        """By `#pragma once`, or by a guard around all of it."""
+        """Whether it has `#pragma once`, or a guard around all of it."""
         if any(x.keyword == "pragma" and x.rest.strip() == "once" for x in self.directives):
             return True
         if len(self.directives) < 3 or self.code[: self.directives[0].start].strip():
@@ -86,7 +86,7 @@ class Source:
         return is_guard and is_same_name and not self.code[last.end :].strip()
 
     def spelled(self, start: int, end: int) -> str:
-        """That stretch with its strings, and without its comments."""
+        """The text between two offsets, with its strings and without its comments."""
         text = self.text[start:end]
         if "/" not in text:
             return text
@@ -135,7 +135,10 @@ def words(word: str, code: str, start: int = 0, end: int = sys.maxsize) -> Itera
 
 
 def argument_spans(code: str, start: int, limit: int = MAX_ARGUMENTS) -> list[tuple[int, int]]:
-    """Of the call whose arguments begin at `start`; none if it does not end in time."""
+    """The span of each argument of the call whose arguments begin at `start`.
+
+    There are none if the call does not end soon enough.
+    """
     spans = []
     depth = 1
     for mark in _PUNCTUATION.finditer(code, start, start + limit):

@@ -12,7 +12,7 @@ Mask = int
 
 class TargetSet:
     def __init__(self, database: Database, cuda: Version | None = None) -> None:
-        """With no toolkit named, each target is seen under the newest that has it."""
+        """Numbers the passes. With no toolkit named, each target gets the newest that has it."""
         self.database, self.cuda = database, cuda
         self.infos = infos = list(database.targets.values())
         self._lacking: dict[str, Mask] = {}
@@ -37,7 +37,10 @@ class TargetSet:
         return self._lacking[feature]
 
     def successors(self, mask: Mask, *, in_family: bool = False) -> Mask:
-        """The targets of a later architecture than one of `mask`; in its family, of its variant."""
+        """The targets that are later than one in `mask`.
+
+        With `in_family`, only those of the same major version and variant.
+        """
         key = (mask, in_family)
         if key not in self._successors:
             older = [self.infos[index].target for index in self.indices(mask)]
@@ -60,7 +63,7 @@ class TargetSet:
         return tuple(self.infos[index].name for index in self.indices(mask))
 
     def architectures(self, mask: Mask) -> tuple[str, ...]:
-        """As `names`, but a plain target stands for its variants."""
+        """The targets' names, leaving out a variant whose plain target is among them."""
         targets = {self.infos[index].target for index in self.indices(mask)}
         kept = (each for each in targets if not each.variant or each.plain not in targets)
         return tuple(map(str, sorted(kept)))

@@ -37,7 +37,7 @@ _MISSED_A_GENERATED_HEADER = "missed a generated header"
 
 @dataclass
 class Reading:
-    """Of one file and all that it includes."""
+    """The result of preprocessing one file and all that it includes."""
 
     depends_on: dict[str, object] = field(default_factory=dict)
     changes: dict[str, object] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Reading:
 
 
 class Preprocessor:
-    """For units that share a toolkit and their include directories."""
+    """Preprocesses units that share a toolkit and their include directories."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Preprocessor:
     def unit(
         self, source: Source, options: Mapping[str, Meaning], forced: Iterable[Source] = ()
     ) -> Reading:
-        """`options` are the -D and -U of its command, and `forced` its -include."""
+        """Preprocesses a unit. `options` are its command's -D and -U, and `forced` its -include."""
         passes = self.predefined.targets.passes
         self._state = {name: ((meaning, passes),) for name, meaning in options.items()}
         self._open, self._count = [Reading()], 0
@@ -103,7 +103,7 @@ class Preprocessor:
         self._set(name, self._interned.setdefault(meanings, meanings))
 
     def stop(self, passes: Mask) -> None:
-        """An #error that every target meets is about something else than the target."""
+        """Records an #error, unless every target meets it: then it is not about the target."""
         everything = self.predefined.targets.everything
         if passes & everything != everything:
             self._open[-1].stopped |= passes & everything

@@ -12,7 +12,7 @@ from .targets import Mask
 
 
 class Reach(NamedTuple):
-    """`maybe` includes `sure`, and adds the passes for which an unknown macro decides."""
+    """The passes that reach a line. `maybe` adds to `sure` those that an unknown macro decides."""
 
     sure: Mask
     maybe: Mask

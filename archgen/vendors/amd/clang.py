@@ -41,7 +41,7 @@ class Clang:
     timeout: float
 
     def compile(self, target: str, statements: list[str]) -> Run:
-        """Its output is the assembly, or the errors."""
+        """Compiles the statements in one kernel. The output is the assembly, or the errors."""
         lines = "".join(f"{{ {' '.join(each.split())} }} {_KEEP}\n" for each in statements)
         with tempfile.TemporaryDirectory(prefix="archgen-") as directory:
             source, code = Path(directory, "probe.hip"), Path(directory, "probe.s")
@@ -82,7 +82,10 @@ class Clang:
         }
 
     def verdicts(self, target: str, statements: list[str]) -> Mapping[str, Verdict]:
-        """All in one kernel. The back end names no line, so what it refuses is found by halving."""
+        """Says of each statement whether it compiles.
+
+        All go into one kernel. The back end names no line, so what it refuses is found by halving.
+        """
         if not statements:
             return {}
         answer = self.compile(target, statements)

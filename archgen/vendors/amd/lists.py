@@ -38,8 +38,8 @@ def parse_image(amd: AmdFacts, word: str) -> AmdImage:
     for text in written:
         found = _SETTING.fullmatch(text)
         if not found or found[1] in settings:
-            mend = "write each target feature once, ending in + or -"
-            raise ArchgenError(f"{quoted(word)} is not a target; {mend}")
+            fix = "write each target feature once, ending in + or -"
+            raise ArchgenError(f"{quoted(word)} is not a target; {fix}")
         if described and found[1] not in described.target_features:
             has = " and ".join(described.target_features) or "none"
             raise ArchgenError(f"{target} has no target feature {quoted(found[1])}; it has {has}")

@@ -33,7 +33,7 @@ def is_binary(name: str, start: bytes) -> bool:
 
 
 def format_of(path: Path, name: str) -> Format:
-    """cuobjdump says of a truncated ELF file only that it has no device code, so we look."""
+    """Reads a binary's headers, and raises if it is truncated: cuobjdump would not say so."""
     with path.open("rb") as file:
         start = file.read(MAGIC_BYTES)
         try:

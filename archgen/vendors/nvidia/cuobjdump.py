@@ -72,7 +72,10 @@ class Cuobjdump:
         return listing
 
     def _read_images(self, path: Path, name: str, kind: Format) -> Listing:
-        """Only the text of PTX tells which kernels it has. -all would add a link's inputs."""
+        """Lists the binary's images and their kernels.
+
+        Only the text of PTX tells which kernels it has. -all would add a device link's inputs.
+        """
         listing, members = Listing(), iter(kind.members)
         image = self._target_of_cubin(path, name) if kind.is_cubin else None
         if image:
@@ -99,7 +102,7 @@ class Cuobjdump:
         return listing
 
     def _add_relocatable_ptx(self, listing: Listing, path: Path, name: str) -> None:
-        """The driver can link it for a later GPU, less the kernels that the device link dropped."""
+        """Adds the PTX that the driver can link for a later GPU, without the dropped kernels."""
         linked = set().union(*listing.kernels.values())
         image = None
         for found in self._matches((_HEADING, _ENTRY), path, name, "-all", "-ptx"):
@@ -124,7 +127,7 @@ class Cuobjdump:
             yield from sorted(found, key=re.Match.start)
 
     def _output(self, path: Path, name: str, *options: str) -> Iterator[bytes]:
-        """In blocks that end at an empty line, which no match spans."""
+        """Yields cuobjdump's output in blocks that end at an empty line, which no match spans."""
         timeout = self.timeout or DEFAULT_TIMEOUT + path.stat().st_size * _SECONDS_PER_BYTE
         stream = Stream([self.path, *options, str(path)], timeout)
         rest = ending = b""
@@ -137,5 +140,5 @@ class Cuobjdump:
         if stream.status and _NO_CODE not in text:
             said = re.search(r"cuobjdump \w+ *: (.*)", text)
             problem = f"cuobjdump {Run(stream.status, said[1] if said else text).describe()}"
-            mend = "it may be truncated, or need a newer cuobjdump"
-            raise ArchgenError(f"{problem}; {mend}", Place(name))
+            fix = "it may be truncated, or need a newer cuobjdump"
+            raise ArchgenError(f"{problem}; {fix}", Place(name))

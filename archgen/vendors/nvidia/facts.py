@@ -175,8 +175,8 @@ class CudaFacts(Vendor):
         self.refuse_bare_major(text)
         if Target.match(text) is None and text.strip()[:1].isalpha():
             meant = suggestion(text, self.products.names())
-            mend = f'did you mean "{meant}"?' if meant else "write sm_XY, X.Y or a GPU's name"
-            raise ArchgenError(f"{quoted(text)} is not a target or a known product; {mend}")
+            fix = f'did you mean "{meant}"?' if meant else "write sm_XY, X.Y or a GPU's name"
+            raise ArchgenError(f"{quoted(text)} is not a target or a known product; {fix}")
         return Target.parse(text)
 
     def refuse_bare_major(self, text: str) -> None:
@@ -199,12 +199,12 @@ class CudaFacts(Vendor):
                 f'{target.plain} has no "{target.variant}" variant, so there is no {target}; '
                 f"use {' or '.join(siblings)}"
             )
-        mend = NOT_KNOWN_FIX
+        fix = NOT_KNOWN_FIX
         if target.number in self.retired:
-            mend = "it is too old, or an overlay removes it, so leave it out"
+            fix = "it is too old, or an overlay removes it, so leave it out"
         elif self.has_a_zero_too_many(target):
-            mend = f"did you mean {Target(target.number // 10, target.variant)}?"
-        raise ArchgenError(f"{target} is not in the database; {mend}")
+            fix = f"did you mean {Target(target.number // 10, target.variant)}?"
+        raise ArchgenError(f"{target} is not in the database; {fix}")
 
     def has_a_zero_too_many(self, target: Target) -> bool:
         return target.number % 10 == 0 and target.number // 10 in self.architectures

@@ -39,7 +39,10 @@ _OVERSIZED_KERNEL = """.visible .entry oversized() {
 def measure_features(
     ptxas: Ptxas, target: Target, features: Sequence[CudaFeature]
 ) -> dict[str, Verdict]:
-    """A feature passes only in a run with no message at all, since an error can hide a warning."""
+    """Assembles each feature's probe for the target.
+
+    A feature passes only in a run with no message at all, since an error can hide a warning.
+    """
     if not features:
         return {}
     kernels = [_KERNEL.format(**vars(feature)) for feature in features]
@@ -106,7 +109,7 @@ def ignored_bounds(ptxas: Ptxas, target: Target, bounds: Iterable[Bound]) -> set
 
 
 def measure_limits(ptxas: Ptxas, target: Target, common: Common, guess: CudaArchitecture) -> Limits:
-    """A limit is proved by a value that passes and the next one, which warns."""
+    """Finds an SM's most threads and blocks: the last launch bounds that get no warning."""
     warp = common.warp_size
     warps, blocks = guess.max_threads_per_sm // warp, guess.max_blocks_per_sm
     everything = range(1, _SEARCH_UP_TO + 1)

@@ -17,9 +17,10 @@ def statements(ptx: str) -> Iterator[tuple[str, int]]:
 
 
 def is_instance(pattern: str, opcode: str, operands: int) -> bool:
-    """A pattern is the opcode's start, then modifiers that it must have; `|` gives choices.
+    """Whether an instruction matches a pattern.
 
-    A last part such as /4 is the number of operands.
+    A pattern is the opcode's start, then modifiers that it must have; `|` gives choices. A last
+    part such as /4 is the number of operands.
     """
     if opcode.partition(".")[0] not in pattern:
         return False  # as for nearly every pattern, and far quicker to see

@@ -31,7 +31,7 @@ class Ptxas:
     def attempt(
         self, target: Target, body: str, written_for: Target | None = None
     ) -> tuple[Run, bool]:
-        """The run, and whether it made a cubin."""
+        """Runs ptxas on the PTX. Returns the run, and whether it made a cubin."""
         header = f".version {self.isa}\n.target {written_for or target}\n.address_size 64\n"
         with tempfile.TemporaryDirectory(prefix="archgen-") as directory:
             source, cubin = Path(directory, SOURCE_NAME), Path(directory, "probe.cubin")
@@ -42,7 +42,7 @@ class Ptxas:
             return answer, answer.status == 0 and cubin.exists()
 
     def assemble(self, target: Target, body: str, written_for: Target | None = None) -> Run:
-        """A run that either made a cubin or gave a reason. Anything else is an error."""
+        """Runs ptxas on the PTX. Raises unless it either makes a cubin or gives a reason."""
         answer, succeeded = self.attempt(target, body, written_for)
         refused = answer.status > 0 and _DIAGNOSIS.search(answer.output)
         if not (succeeded or refused) or _INTERNAL_FAULT.search(answer.output):

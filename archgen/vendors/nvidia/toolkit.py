@@ -53,12 +53,12 @@ def listed_architectures(nvcc: str) -> set[int]:
 
 
 def installed_gpus() -> list[Target]:
-    mend = "name the architectures instead"
+    fix = "name the architectures instead"
     program = shutil.which("nvidia-smi")
     if program is None:
-        raise ArchgenError(f"native: no GPU found, as there is no nvidia-smi; {mend}")
+        raise ArchgenError(f"native: no GPU found, as there is no nvidia-smi; {fix}")
     answer = run([program, "--query-gpu=compute_cap", "--format=csv,noheader"])
     gpus = [target for line in answer.output.splitlines() if (target := Target.match(line))]
     if answer.status or not gpus:
-        raise ArchgenError(f"native: no GPU found (nvidia-smi {answer.describe()}); {mend}")
+        raise ArchgenError(f"native: no GPU found (nvidia-smi {answer.describe()}); {fix}")
     return gpus

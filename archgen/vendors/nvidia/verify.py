@@ -61,12 +61,12 @@ class PtxasCompiler(Compiler):
                 yield Result("unchecked", target, "limits and features", reason)
             else:
                 is_variant = target.number in facts.architectures
-                mend = (
+                fix = (
                     'list it under "variants"'
                     if is_variant
                     else f"run `archgen add {target.plain}`"
                 )
-                problem = f"ptxas knows this target and the database does not; {mend}"
+                problem = f"ptxas knows this target and the database does not; {fix}"
                 yield Result("mismatch", target, "target", problem)
 
     def limits(self, info: CudaTargetInfo) -> Iterator[Reading]:

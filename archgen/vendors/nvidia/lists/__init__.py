@@ -1,1 +1,1 @@
-"""Architecture lists to images and flags. `templates/_cmake` does the same in CMake."""
+"""Turns architecture lists into images and flags. `templates/_cmake` does the same in CMake."""

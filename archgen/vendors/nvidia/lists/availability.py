@@ -14,7 +14,7 @@ class Availability:
         self.facts, self.cuda = facts, cuda
 
     def refuse_typos(self, targets: Iterable[Target]) -> None:
-        """A target that the database lacks must be an old one, or one that may be new."""
+        """Raises for a target that the database lacks, unless it is an old one or may be new."""
         for target in (each for each in targets if each not in self.facts.targets):
             is_old = target.number in self.facts.retired and not target.variant
             if not (is_old or self._may_be_new(target)):
@@ -43,7 +43,7 @@ class Availability:
         return None if has_it else f"{target} is not in the database, and CUDA {cuda} lacks it too"
 
     def caveat(self, target: Target) -> str | None:
-        """What to say of a target that is passed through."""
+        """The note for a target that is passed through; None for one in the database."""
         if target in self.facts.targets:
             return None
         if target.number < min(self.facts.architectures):
@@ -62,7 +62,7 @@ class Availability:
 
 
 def in_toolkit(facts: CudaFacts, number: int, cuda: Version) -> int:
-    """A renamed chip goes by whichever name this toolkit has for it."""
+    """The number that this toolkit has for a chip, which may have been renamed."""
     own = facts.architectures.get(number)
     if own is None or own.cuda.includes(cuda):
         return number

@@ -12,13 +12,13 @@ VARIANT_PREFERENCE = {"": ("", "f", "a"), "f": ("f", "", "a"), "a": ("a", "f", "
 
 
 def gpus_asked_for(facts: CudaFacts, request: CudaImage) -> list[CudaArchitecture]:
-    """Asking for an `f` target asks for the rest of its family."""
+    """The GPUs that a request is for. An `f` target asks for the rest of its family too."""
     reach = cubin_reach(facts, request.target)
     return reach if request.target.variant else reach[:1]
 
 
 class Narrowing:
-    """`allowed` is what the file can be built for.
+    """Replaces requested images by those that a source file can be built for, the `allowed`.
 
     `specialise` prefers `a` to `f` to plain: a source that lists a variant has a use for it.
     Otherwise the variant closest to the request is kept.
@@ -47,7 +47,7 @@ class Narrowing:
                 yield image
 
     def _cubin(self, request: CudaImage, gpu: CudaArchitecture) -> CudaImage | None:
-        """PTX is a safer way to reach the GPU than a cubin that it may refuse."""
+        """The best cubin for the GPU. Listed PTX is preferred to a cubin that it may refuse."""
         cubins = [replace(each, kind=request.kind) for each in self.as_cubins.usable_on(gpu)]
         trusted = [each for each in cubins if not is_disputed(self.facts, each, gpu)]
         variant = "a" if self.specialise else request.target.variant
@@ -58,7 +58,7 @@ class Narrowing:
         )
 
     def _ptx(self, among: Binary, request: CudaImage, gpu: CudaArchitecture) -> CudaImage | None:
-        """PTX is asked for to reach future GPUs, which only plain PTX can."""
+        """The best PTX for the GPU. Plain PTX is preferred, as only that reaches future GPUs."""
         usable = among.usable_on(gpu)
         plain = [each for each in usable if not each.target.variant]
         return _newest(plain or usable, request.target.variant)

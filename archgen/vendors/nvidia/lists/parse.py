@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
 
 def parse_list(facts: CudaFacts, text: str, cuda: Version, what: str = "list") -> Request:
-    """What `text` asks for. The database, or the toolkit, may lack some of it."""
+    """The images that a list asks for. The database or the toolkit may lack some of them."""
     refuse_long_list(text, what)
     options = Options(facts, text)
     groups = named_groups(facts)
@@ -47,7 +47,10 @@ def parse_list(facts: CudaFacts, text: str, cuda: Version, what: str = "list") -
 
 
 def images_named(facts: CudaFacts, text: str) -> list[CudaImage]:
-    """With no toolkit named, words such as all-major mean what they do in the newest."""
+    """The images that a list asks for.
+
+    Words such as all-major are read as in the newest toolkit.
+    """
     cuda = facts.newest_toolkit
     images = parse_list(facts, text, cuda).images
     Availability(facts, cuda).refuse_typos(image.target for image in images)
@@ -95,15 +98,15 @@ def _expand(
     facts.refuse_other_vendors(word)
     known = [*map(str.title, groups), *facts.products.names(), *_EVERYTHING, "native"]
     if word == "common":
-        mend = "PyTorch's Common changes with its version, so use all-major or name the GPUs"
+        fix = "PyTorch's Common changes with its version, so use all-major or name the GPUs"
     elif meant := suggestion(word, known):
-        mend = f'did you mean "{meant}"?'
+        fix = f'did you mean "{meant}"?'
     else:
-        mend = (
+        fix = (
             "write a number (X.Y, X.Y+PTX, XY, XY-real, sm_XY), a generation or a product "
             "that `archgen list` shows, all, all-major or native"
         )
-    raise ArchgenError(f"unknown architecture {quoted(word)}; {mend}")
+    raise ArchgenError(f"unknown architecture {quoted(word)}; {fix}")
 
 
 def _default_kinds(stem: str) -> tuple[Kind, ...]:
@@ -129,7 +132,7 @@ def named_groups(facts: CudaFacts) -> dict[str, list[int]]:
 
 
 def by_name(facts: CudaFacts, group: list[int], cuda: Version) -> list[CudaImage]:
-    """As PyTorch expands a name: every member's cubin, and the newest desktop member's PTX."""
+    """Expands a generation as PyTorch does: each member's cubin, and the newest desktop's PTX."""
     members = dict.fromkeys(in_toolkit(facts, number, cuda) for number in group)
     images = [CudaImage(Target(number)) for number in members]
     newest = facts.architectures.get(images[-1].target.number)
@@ -137,7 +140,7 @@ def by_name(facts: CudaFacts, group: list[int], cuda: Version) -> list[CudaImage
 
 
 def everything(facts: CudaFacts, cuda: Version, *, majors_only: bool) -> list[CudaImage]:
-    """As nvcc expands `all` and `all-major`: the PTX is that of the newest major version."""
+    """Expands `all` or `all-major` as nvcc does, with the PTX of the newest major version."""
     # An entry that names no toolkit is not known to be in this one.
     dated = (each for each in facts.architectures.values() if any(each.cuda))
     targets = [each.target for each in dated if each.cuda.includes(cuda)]

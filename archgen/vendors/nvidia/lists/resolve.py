@@ -1,4 +1,4 @@
-"""A list, a toolkit and a source file's needs, to the images to build."""
+"""Works out the images to build from a list, a toolkit and a source file's needs."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -30,7 +30,10 @@ def resolve(
     drop_unsupported: bool = False,
     tool: Tool | None = None,
 ) -> Resolution:
-    """`tool` is the program that will read the result, where that has limits of its own."""
+    """Works out the images to build.
+
+    `tool` will read the result, and may have limits of its own.
+    """
     toolkit = Availability(facts, cuda)
     images, named = parse_list(facts, text, cuda)
     toolkit.refuse_typos(_targets_of(images))
@@ -66,8 +69,8 @@ def _available(
     absent = {each: problem for each in _targets_of(images) if (problem := toolkit.absence(each))}
     kept = [each for each in images if each.target not in absent and each.source not in absent]
     if absent and not (may_drop and kept):
-        mend = "nothing else is left" if may_drop else "remove it, or pass --drop-unsupported"
-        raise ArchgenError(f"{'; '.join(absent.values())}; {mend}")
+        fix = "nothing else is left" if may_drop else "remove it, or pass --drop-unsupported"
+        raise ArchgenError(f"{'; '.join(absent.values())}; {fix}")
     notes = [f"{problem}; dropped" for problem in absent.values()]
     return kept, notes + list(filter(None, map(toolkit.caveat, _targets_of(kept))))
 
@@ -113,7 +116,7 @@ def _narrowed(
 def _as_accepted(
     facts: CudaFacts, image: CudaImage, tool: Tool, asked: set[int]
 ) -> Iterator[CudaImage]:
-    """For an `f` target that the tool refuses, its family's `a` targets, which have all it has."""
+    """Yields the image if the tool accepts it. A refused `f` becomes its family's `a` targets."""
     if image.target.variant != "f" or image.target in tool.accepts:
         if image.target in tool.accepts or image.target.number in asked:
             yield image
@@ -125,7 +128,7 @@ def _as_accepted(
 
 
 def best_image(facts: CudaFacts, gpu: int, cuda: Version, needs: Sequence[str]) -> CudaImage | None:
-    """Of all that the toolkit can build with those features, what the driver would pick."""
+    """The image that the driver would pick, of all that the toolkit can build with `needs`."""
     features = facts.feature_names(needs)
     toolkit = Availability(facts, cuda)
     toolkit.refuse_typos([Target(gpu)])

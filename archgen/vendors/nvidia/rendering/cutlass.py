@@ -19,7 +19,7 @@ class Chip(NamedTuple):
 
 
 class CutlassConfig:
-    """`options` are the preset's: where CUTLASS draws its lines."""
+    """The chips and conditions of config.h. The preset's `options` hold CUTLASS's own choices."""
 
     def __init__(self, facts: CudaFacts, options: Mapping[str, Any], prefix: str) -> None:
         self.facts, self.options, self.prefix = facts, options, prefix

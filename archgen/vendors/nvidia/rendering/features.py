@@ -11,7 +11,7 @@ from ..targets import Target
 
 
 class Dialect(NamedTuple):
-    """Tests on the target, to be filled in with it."""
+    """How tests on the target are spelled, in macros or in C++. Each is a format string."""
 
     version: str
     at_least: str
@@ -49,7 +49,10 @@ _IN_CPP = Dialect(
 def feature_branches(
     facts: CudaFacts, feature: CudaFeature, dialect: Dialect
 ) -> list[tuple[Condition, int]]:
-    """The first that holds gives 1 or 0; where none does, the target lacks the feature."""
+    """The branches that tell whether a target has the feature.
+
+    The first that holds gives 1 or 0. Where none does, the target lacks the feature.
+    """
     branches = []
     listed = set()  # the targets that have it as usual, and not by `since`
     for target, info in facts.targets.items():
