@@ -15,8 +15,7 @@ from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.lists.parse import images_named
 from ..vendors.nvidia.targets import Target
 from .finding import Found, binaries_in
-from .names import matches
-from .report import Binary, Question, Report
+from .report import Binary, Question, Report, matches
 
 _MAX_WORKERS = 4  # each may hold an unpacked library on disk
 

@@ -1,7 +1,11 @@
-"""What a binary's listing means for each GPU and each kernel."""
+"""Works out what a binary's listing means for each GPU and each kernel."""
 
-from collections.abc import Callable, Iterator
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..model.image import Runs
@@ -12,7 +16,6 @@ from ..vendors.nvidia.facts import CudaFacts, assuming
 from ..vendors.nvidia.loading import coverage
 from ..vendors.nvidia.occupancy import CudaCalculator
 from ..vendors.nvidia.targets import LTO_NOTE, CudaImage, Target
-from .names import matches, readable
 
 _WORSE_THAN: dict[Runs, tuple[Runs, ...]] = {
     "native": ("disputed", "none"),
@@ -20,6 +23,8 @@ _WORSE_THAN: dict[Runs, tuple[Runs, ...]] = {
     "disputed": ("none",),
     "none": (),
 }
+# What -rdc puts before the symbol of a static kernel.
+_UNIT_PREFIX = re.compile(r"^__nv_static_\d+_\w+?_(?=_Z)")
 
 
 @dataclass(frozen=True)
@@ -148,3 +153,25 @@ class Report:
 
 def _text(value: object) -> str | None:
     return None if value is None else str(value)
+
+
+def readable(symbols: Iterable[str], note: Callable[[str], None]) -> dict[str, str]:
+    """Demangles each symbol, keeping namespaces and template arguments but not parameters."""
+    listed = list(symbols)
+    names = [_UNIT_PREFIX.sub("", each) for each in listed]
+    if any(each.startswith("_Z") for each in names):
+        if program := shutil.which("c++filt"):
+            # The default limit on recursion gives up on CUTLASS's kernels.
+            command = [program, "--no-params", "--no-recurse-limit"]
+            answer = subprocess.run(command, input="\n".join(names), capture_output=True, text=True)
+            names = names if answer.returncode else answer.stdout.splitlines()
+        else:
+            note("kernels' names stay mangled without c++filt; install binutils")
+    return dict(zip(listed, names, strict=True))
+
+
+def matches(name: str, globs: Iterable[str]) -> bool:
+    """Whether a glob matches a kernel's name. `gemm` also matches `acme::gemm<64>`."""
+    qualified = name.partition("<")[0]
+    spellings = {name, qualified, qualified.rpartition("::")[2]}
+    return any(fnmatchcase(each, glob) for glob in globs for each in spellings)

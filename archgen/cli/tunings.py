@@ -7,8 +7,7 @@ from typing import Any
 
 from ..model.tuning import Range
 from ..model.versions import Version
-from ..tunings.choosing import Region, tuning_named
-from ..tunings.report import Outcome, outcomes
+from ..tunings.choosing import Outcome, Region, outcomes, tuning_named
 from ..tunings.table import describe_keys, tables_of
 from ..vendors.nvidia.facts import assuming
 from ..vendors.nvidia.lists.parse import images_named

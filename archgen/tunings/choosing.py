@@ -1,6 +1,6 @@
-"""The choice that a GPU gets from an image: for given sizes, or for every range of them."""
+"""Finds the choice that a GPU gets from an image: for given sizes, or for all of them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ from ..errors import ArchgenError, unknown
 from ..model.gpu import TargetInfo
 from ..model.tuning import Range, Scalar, Tuning, spelled
 from ..model.versions import Version
-from ..vendors.nvidia.facts import CudaArchitecture, assuming
-from ..vendors.nvidia.loading import may_load
+from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts, assuming
+from ..vendors.nvidia.loading import Loaded, may_load
 from ..vendors.nvidia.targets import VARIANTS, Target
 from .fit import Fit
-from .table import Keys, Row, tables_of
+from .table import Keys, Row, Table, tables_of
 
 
 class Region(NamedTuple):
@@ -113,3 +113,33 @@ def _combination(tuning: Tuning, keys: Mapping[str, object]) -> Keys:
             raise ArchgenError(f"{name} must be one of {listed}, not {keys[name]!r}")
         combination.append(matching[0])
     return tuple(combination)
+
+
+class Outcome(NamedTuple):
+    table: Table
+    keys: Keys
+    loaded: Loaded
+    regions: list[Region]
+    objections: dict[int, str]  # by the choice's position
+
+
+def outcomes(
+    facts: CudaFacts, tables: Iterable[Table], loaded: list[Loaded], cuda: Version | None
+) -> Iterator[Outcome]:
+    fit = Fit(facts)
+    features = {
+        each.image: features_of(facts.targets[each.image.compiled_for], cuda)
+        for each in loaded
+        if each.image
+    }
+    for table in tables:
+        for keys, rows in table.rows.items():
+            for each in loaded:
+                objections = {
+                    row.choice.position: problem
+                    for row in rows
+                    if each.image
+                    and (problem := objection(fit, row, each.gpu, features[each.image]))
+                }
+                suited = [x for x in rows if each.image and x.choice.position not in objections]
+                yield Outcome(table, keys, each, regions(suited, table.tuning.sizes), objections)

@@ -10,14 +10,15 @@ from ...errors import ArchgenError
 from ...programs import LOOKED_FOR
 from ..compiler import Compiler, Measured, Reading, Result, Verdict
 from .facts import INHERITED_LIMITS, MEASURED_LIMITS, CudaArchitecture, CudaFacts, CudaTargetInfo
-from .probes import (
+from .ptxas import (
     REVEALS_SHARED_MEMORY,
+    Ptxas,
     measure_family,
     measure_features,
     measure_limits,
     measure_shared_memory,
+    open_ptxas,
 )
-from .ptxas import Ptxas, open_ptxas
 from .targets import VARIANTS, Target
 
 _TOO_NEW = re.compile(r"requires PTX ISA|(Unknown|Illegal) modifier|Parsing error")
