@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from .. import paths
 from ..documents.overlay import Merged
 from ..documents.readers import BUILT_IN, Value
 from ..errors import ArchgenError
@@ -12,7 +11,7 @@ from ..vendors.interface import Vendor
 from ..vendors.registry import VENDORS
 from ..vendors.staleness import restated
 from .database import Database
-from .schema import read_document
+from .schema import read_built_in, read_overlay
 from .tunings import build_tunings
 
 
@@ -20,8 +19,8 @@ def load_database(
     overlays: Iterable[Input] = (), warn: Callable[[str], None] | None = None
 ) -> Database:
     """Applies the overlays in order. `warn` hears where they restate built-in facts."""
-    built_in = read_document(Input(BUILT_IN, paths.DATABASE.read_bytes()))
-    documents = [read_document(overlay) for overlay in overlays]
+    built_in = read_built_in()
+    documents = [read_overlay(overlay) for overlay in overlays]
     sections = [_Section(vendor, built_in, documents) for vendor in VENDORS]
     # Merging changes the document in place, so the built-in facts are built first.
     shipped = [each.build() if warn and any(each.restated) else None for each in sections]

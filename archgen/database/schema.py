@@ -1,6 +1,9 @@
 """Reads the database or an overlay: the vendors' keys, and those that they share."""
 
-from ..documents.readers import Reader, Schema, Value, reader, record
+from functools import cache
+
+from .. import paths
+from ..documents.readers import BUILT_IN, Reader, Schema, Value, reader, record
 from ..documents.yaml_tree import Node, parse_yaml
 from ..errors import ArchgenError, NotATarget, Place, quoted
 from ..files import Input
@@ -26,10 +29,24 @@ def _document() -> Reader:
     return record(fields)
 
 
-def read_document(source: Input) -> Value:
+def read_built_in() -> Value:
+    """A fresh copy of arch_data.yaml, which the caller may change."""
+    return _read(_built_in_tree())
+
+
+@cache
+def _built_in_tree() -> Node:
+    root = parse_yaml(Input(BUILT_IN, paths.DATABASE.read_bytes()))
+    assert root
+    return root
+
+
+def read_overlay(source: Input) -> Value:
     root = parse_yaml(source)
-    if root is None:
-        return Value({}, Place(source.name))
+    return Value({}, Place(source.name)) if root is None else _read(root)
+
+
+def _read(root: Node) -> Value:
     try:
         return Value(_document()(root, root.place), root.place)
     except NotATarget as error:
