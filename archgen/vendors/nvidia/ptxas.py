@@ -17,8 +17,9 @@ from .facts import Common, CudaArchitecture, CudaFeature
 from .targets import Target
 from .toolkit import find_program, version_of
 
-SOURCE_NAME = "probe.ptx"
-HEADER_LINES = 3
+_SOURCE_NAME = "probe.ptx"
+_HEADER_LINES = 3
+SYNTAX_ERROR = "Parsing error"
 
 _LISTED_TARGET = re.compile(r"'(sm_\d+[af]?)'")
 _DIAGNOSIS = re.compile(r"\b(error|fatal)\s+:")
@@ -35,7 +36,7 @@ ret;
 }}
 """
 _MESSAGE = re.compile(r"^(.*?)\b(error|fatal|warning)\s*: (.*)$", re.MULTILINE)
-_LINE = re.compile(rf"{re.escape(SOURCE_NAME)}, line (\d+);")
+_LINE = re.compile(rf"{re.escape(_SOURCE_NAME)}, line (\d+);")
 _LACKS = re.compile(r"not supported on \.target|requires \.target")
 # Earlier versions answer with the limit that holds without opting in.
 REVEALS_SHARED_MEMORY = Version(13, 0)
@@ -62,7 +63,7 @@ class Ptxas:
         """Runs ptxas on the PTX. Returns the run, and whether it made a cubin."""
         header = f".version {self.isa}\n.target {written_for or target}\n.address_size 64\n"
         with tempfile.TemporaryDirectory(prefix="archgen-") as directory:
-            source, cubin = Path(directory, SOURCE_NAME), Path(directory, "probe.cubin")
+            source, cubin = Path(directory, _SOURCE_NAME), Path(directory, "probe.cubin")
             source.write_text(header + body, "utf-8")
             answer = run(
                 [self.path, f"-arch={target}", str(source), "-o", str(cubin)], self.timeout
@@ -117,18 +118,19 @@ def measure_features(
     if len(features) == 1:
         return {features[0].name: _verdict(messages)}
 
-    starts = list(accumulate((kernel.count("\n") for kernel in kernels), initial=HEADER_LINES + 1))
+    starts = list(accumulate((kernel.count("\n") for kernel in kernels), initial=_HEADER_LINES + 1))
     blamed: dict[int, list[tuple[str, str, str]]] = {}
     for message in messages:
         if line := _LINE.search(message[0]):
             blamed.setdefault(bisect_right(starts, int(line[1])) - 1, []).append(message)
 
+    is_parsed = SYNTAX_ERROR not in answer.output
     verdicts: dict[str, Verdict] = {}
     rest = []
     for index, feature in enumerate(features):
         if index not in blamed:
             rest.append(feature)
-        elif (verdict := _verdict(blamed[index])).state == "lacks":
+        elif (verdict := _verdict(blamed[index])).state == "lacks" or is_parsed:
             verdicts[feature.name] = verdict
         else:  # a neighbour's stray brace may be the cause, so it gets a file of its own
             verdicts |= measure_features(ptxas, target, [feature])

@@ -1,7 +1,7 @@
 """Reads NVIDIA's facts off ptxas, for `archgen verify` and `archgen add`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,9 +9,17 @@ from typing import Any
 from ...errors import ArchgenError
 from ...programs import LOOKED_FOR
 from ..compiler import Compiler, Measured, Reading, Result, Verdict
-from .facts import INHERITED_LIMITS, MEASURED_LIMITS, CudaArchitecture, CudaFacts, CudaTargetInfo
+from .facts import (
+    INHERITED_LIMITS,
+    MEASURED_LIMITS,
+    CudaArchitecture,
+    CudaFacts,
+    CudaFeature,
+    CudaTargetInfo,
+)
 from .ptxas import (
     REVEALS_SHARED_MEMORY,
+    SYNTAX_ERROR,
     Ptxas,
     measure_family,
     measure_features,
@@ -37,6 +45,7 @@ class PtxasCompiler(Compiler):
         self.facts, self.ptxas = catalog, open_ptxas(path, timeout)
         self.path, self.targets = self.ptxas.path, self.ptxas.targets
         self.version = self.cuda = self.ptxas.version
+        self._unparsed: dict[str, Verdict] = {}
 
     def check_target_list(self) -> Iterator[Result]:
         facts, ptxas = self.facts, self.ptxas
@@ -106,7 +115,7 @@ class PtxasCompiler(Compiler):
             for each in features
         }
         probes = [*(each for each in features if each.ptx), *chain(*witnesses.values())]
-        found = measure_features(self.ptxas, info.target, probes)
+        found = self._probe(info.target, probes)
 
         verdicts = {}
         for feature in features:
@@ -123,6 +132,13 @@ class PtxasCompiler(Compiler):
                 if verdict.state != "unclear" or not _TOO_NEW.search(verdict.message):
                     verdicts[feature.name].append(verdict._replace(probe=witness.ptx.split()[0]))
         return verdicts
+
+    def _probe(self, target: Target, probes: Sequence[CudaFeature]) -> dict[str, Verdict]:
+        """Assembles the probes. One that did not parse for an earlier target is not tried again."""
+        unparsed = dict(self._unparsed)
+        found = measure_features(self.ptxas, target, [x for x in probes if x.name not in unparsed])
+        self._unparsed |= {name: x for name, x in found.items() if SYNTAX_ERROR in x.message}
+        return unparsed | found
 
     @classmethod
     def parse_new_target(cls, text: str) -> Target:
