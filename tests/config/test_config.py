@@ -136,9 +136,10 @@ def test_no_user_macro_can_take_a_generated_name(cli, write):
     # The cap is the one name that is meant to be set.
     names = set(re.findall(r"define ARCHGEN_(\w+)", text)) - {"LAUNCH_BLOCKS_CAP"}
     assert len(names) > 50
+    write("archgen.toml", 'output = [{dir = "out", files = ["arch.h"]}]')
     for name in names:
         data = ("--data", write("gpus.yaml", f"macros: {{{name}: 7}}"))
-        if cli("render", "--out", "out", *data, status=None).status != 2:
+        if cli("render", *data, status=None).status != 2:
             # An overlay may be older than the name, and then its macro stands alone.
             assert name.startswith("HAS_") or name in ("AMD", "MAX_WARP_SIZE", "HAS")
             defined = re.findall(rf"define ARCHGEN_{name} +(.*)", Path("out/arch.h").read_text())

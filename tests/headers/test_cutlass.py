@@ -5,7 +5,16 @@ import re
 import shutil
 
 import pytest
-from support.compilers import CUDA_HEADERS, defines, gencode, host_program, nvcc, run, tool
+from support.compilers import (
+    CUDA_HEADERS,
+    WITHOUT_RUNTIME,
+    defines,
+    gencode,
+    host_program,
+    nvcc,
+    run,
+    tool,
+)
 from support.facts import (
     CUDA_SOURCES,
     PRESETS,
@@ -41,7 +50,9 @@ def assert_same_macros(preset, *command):
 @pytest.mark.parametrize("target", targets_of("13.5"))
 def test_macros_agree_under_nvcc(write, preset, target):
     source = write("unit.cu", '#include "cutlass/arch/config.h"')
-    assert_same_macros(preset, nvcc(), "-E", "-Xcompiler=-dM", gencode(target), source)
+    assert_same_macros(
+        preset, nvcc(), "-E", "-Xcompiler=-dM", WITHOUT_RUNTIME, gencode(target), source
+    )
 
 
 @EACH_PRESET

@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from support.compilers import attempt, gencode, nvcc, ptxas, run
+from support.compilers import WITHOUT_RUNTIME, attempt, gencode, nvcc, ptxas, run
 from support.facts import GENERATED, TARGETS, limit, targets_of
 
 pytestmark = pytest.mark.compiler
@@ -58,6 +58,7 @@ def bounded_kernels(macro, bounds, body=""):
 def assembled(write, target, text, cuda="13.5"):
     """The PTX, and what ptxas said of it."""
     flags = [gencode(target, "compute"), f"-I{GENERATED}", "-Wno-deprecated-gpu-targets"]
+    flags += [WITHOUT_RUNTIME, "-include", "cuda_runtime_api.h"]  # enough for empty kernels
     assert run(nvcc(cuda), "-ptx", *flags, write("k.cu", text)) == ""
     return Path("k.ptx").read_text(), run(ptxas(cuda), f"-arch={target}", "-O0", "k.ptx")
 
