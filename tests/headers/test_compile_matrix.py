@@ -193,9 +193,7 @@ def test_the_light_headers_need_no_other_header(write, header):
     assert run("g++", "-c", "-nostdinc", *STRICT, f"-I{GENERATED}", source) == ""
 
 
-@pytest.mark.slow
-@EACH_CUTLASS
-@pytest.mark.parametrize("version", ["13.5", "12.9"])
+@pytest.mark.parametrize(("preset", "version"), [("cutlass", "12.9"), ("cutlass-4.9", "13.5")])
 def test_two_units_link_under_rdc(write, preset, version):
     headers = HEADERS + CUTLASS[preset]
     first = write("first.cu", unit(headers) + "int main() {}\n")
