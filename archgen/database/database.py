@@ -65,3 +65,7 @@ class Database:
     @property
     def tma(self) -> Mapping[str, Any]:
         return self.nvidia.tma
+
+    @property
+    def retired(self) -> frozenset[int]:
+        return self.nvidia.retired

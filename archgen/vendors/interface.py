@@ -148,11 +148,12 @@ class Vendor(Catalog, ABC):
             "target": info.name,
             "name": gpu.name,
             "products": list(gpu.products),
-            **{name: getattr(gpu, name) for name in (*self.limits, *MACRO_LIMITS)},
+            **{name: getattr(gpu, name) for name in self.limits},
             "features": sorted(info.features),
             "macros": dict(gpu.macros),
             "sources": dict(gpu.sources),
             "notes": dict(gpu.notes),
+            **{name: getattr(gpu, name) for name in MACRO_LIMITS},
         }
 
 

@@ -69,9 +69,7 @@ def _comparison(code: str, name: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_impossible(database: Database, value: int, *, is_equality: bool) -> bool:
-    real = {
-        Target(number).cuda_arch for number in (*database.architectures, *database.nvidia.retired)
-    }
+    real = {Target(number).cuda_arch for number in (*database.architectures, *database.retired)}
     if value in real and value in database.architectures:
         # The first chips' values are now the names of Blackwell's. Old code compares by order.
         return is_equality or value == min(real)

@@ -136,16 +136,20 @@ class Nvidia(CudaFacts):
 
     def describe(self, info: TargetInfo) -> dict[str, Any]:
         gpu = info.architecture
-        return super().describe(info) | {
+        identity = {
+            "target": info.name,
             "architecture": str(gpu.target),
+            "name": gpu.name,
+            "products": list(gpu.products),
             "cuda_arch": gpu.cuda_arch,
             "family": _name(gpu.family),
             "tegra": gpu.tegra,
             "renamed_to": _name(gpu.renamed_to),
             "cuda": {end: value and str(value) for end, value in info.cuda._asdict().items()},
             "targets": list(map(str, self._targets_of(gpu))),
-            **{name: getattr(self.common, name) for name in COMMON_FIELDS},
         }
+        common = {name: getattr(self.common, name) for name in COMMON_FIELDS}
+        return identity | super().stated_facts(info) | common | super().describe(info)
 
     def _targets_of(self, gpu: Architecture) -> list[Target]:
         siblings = (Target(gpu.number, variant) for variant in VARIANTS)
