@@ -7,8 +7,8 @@ from collections.abc import Collection
 from ..files import display
 from ..generate import sync
 from ..generate.diff import unified_diff
+from .outputs import NAMING_OPTIONS, selected_plan
 from .printing import plural, tell
-from .project import NAMING_OPTIONS, selected_plan
 
 _EXPLANATIONS = {
     "missing": "missing",

@@ -1,19 +1,12 @@
-"""The database and the outputs that the options and the configuration together select."""
+"""The database that the options and the configuration together select."""
 
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 
-from ..config.settings import Config, Output, Settings, check_settings, load_config
+from ..config.settings import Config, load_config
 from ..database.build import load_database
 from ..database.database import Database
-from ..errors import ArchgenError, Place
-from ..files import Input, display, read_input
-from ..generate.plan import Plan, make_plan
-from ..generate.render import Renderer
-from .printing import tell
-
-NAMING_OPTIONS = ("preset", "prefix", "namespace")
+from ..files import Input, read_input
 
 
 def overlays(args: Namespace, config: Config) -> list[Input]:
@@ -22,27 +15,3 @@ def overlays(args: Namespace, config: Config) -> list[Input]:
 
 def database(args: Namespace, warn: Callable[[str], None] | None = None) -> Database:
     return load_database(overlays(args, load_config(args.config)), warn)
-
-
-def selected_plan(args: Namespace) -> Plan:
-    config = load_config(args.config)
-    outputs = _outputs(args, config)
-    renderer = Renderer(load_database(overlays(args, config), tell), config.templates)
-    return make_plan(renderer, outputs, config.outputs if args.out else (), tell)
-
-
-def _outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
-    named = {
-        name: getattr(args, name) for name in NAMING_OPTIONS if getattr(args, name) is not None
-    }
-    if args.out:
-        output = Output(Path(args.out), Settings(**named), lambda name: Place(f"--{name}"))
-        return (check_settings(output),)
-    if named or args.out is not None:
-        raise ArchgenError(f"--{next(iter(named), 'out')} needs a directory: pass --out DIR")
-    if config.path is None:
-        raise ArchgenError("no archgen.toml here or above; write one, or pass --out DIR")
-    if not config.outputs:
-        place = Place(display(config.path), 1)
-        raise ArchgenError("it has no [[output]]; add one, or pass --out DIR", place)
-    return config.outputs

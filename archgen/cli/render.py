@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from ..files import display
 from ..generate import sync
+from .outputs import selected_plan
 from .printing import plural, tell
-from .project import selected_plan
 
 
 def run(args: Namespace) -> int:
