@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -71,17 +72,22 @@ class ArchHeaders:
     def _read(self, prefix: str) -> dict[str, GeneratedMacro]:
         """Renders arch.h in memory, and preprocesses it."""
         settings = Settings(prefix=prefix, unknown_arch="ignore", files=("arch.h",))
-        text = Renderer(self.targets.database, ()).render(Output(Path(), settings))["arch.h"]
+        database = replace(self.targets.database, tunings={})  # they have no part in arch.h
+        text = Renderer(database, ()).render(Output(Path(), settings))["arch.h"]
         predefined = Predefined(self.targets, is_complete=True)
         preprocessor = Preprocessor(Library([], warn=lambda message: None), predefined, ())
         (view,) = preprocessor.unit(Source(Path("arch.h"), text), {}).views
         at_end = view.lookup_at(len(text))
         _guard, *defines = view.defines  # with the guard defined, the real header would be skipped
-        return {
-            each.name: GeneratedMacro(
+        macros = {}
+        for define in defines:
+            name = define.name.removeprefix(f"{prefix}_")
+            # A source without arch.h may give one of the project's own macros another value.
+            meanings = None if name in database.macro_names else at_end(define.name)
+            macros[define.name] = GeneratedMacro(
                 prefix,
-                at_end(each.name),
-                each.macro.parameters is None and not each.name.startswith(f"{prefix}_DETAIL_"),
+                meanings,
+                has_parameters=define.macro.parameters is not None,
+                is_public=not name.startswith("DETAIL_"),
             )
-            for each in defines
-        }
+        return macros

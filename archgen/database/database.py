@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 from ..model.gpu import TargetInfo
@@ -33,6 +34,12 @@ class Database:
     def lookup(self, target: object) -> TargetInfo:
         """The facts about any vendor's target, in any spelling or by a product's name."""
         return self.vendor_of(str(target)).lookup(str(target))
+
+    @cached_property
+    def macro_names(self) -> set[str]:
+        """The names of the project's macros, with or without a default."""
+        gpus = (gpu for vendor in self.vendors for gpu in vendor.architectures.values())
+        return set(self.macros).union(*(gpu.macros for gpu in gpus))
 
     def with_default_macros(self, info: TargetInfo) -> TargetInfo:
         """The target, with the default of each macro that its architecture does not set."""

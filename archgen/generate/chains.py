@@ -15,8 +15,6 @@ class Chains:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        gpus = (gpu for vendor in database.vendors for gpu in vendor.architectures.values())
-        self._own_macros = set(database.macros).union(*(gpu.macros for gpu in gpus))
 
     def is_known(self, vendor: Vendor, arch_macro: str) -> Condition:
         """The test for any of the vendor's GPUs in the database."""
@@ -72,7 +70,7 @@ class Chains:
 
     def is_free(self, name: str) -> bool:
         """Whether the project has no macro of that name. Its own wins over a newer built-in one."""
-        return name not in self._own_macros
+        return name not in self.database.macro_names
 
     def features(self, vendor: Vendor) -> list[Feature]:
         """The vendor's features whose macro neither the project nor an earlier vendor defines."""
@@ -87,7 +85,11 @@ class Chains:
     def has_names(self, vendors: Sequence[Vendor]) -> list[str]:
         """What may follow `P_HAS_`: the features, and the project's own macros of that form."""
         features = (name.upper() for vendor in vendors for name in vendor.features)
-        own = (name.removeprefix("HAS_") for name in self._own_macros if name.startswith("HAS_"))
+        own = (
+            name.removeprefix("HAS_")
+            for name in self.database.macro_names
+            if name.startswith("HAS_")
+        )
         return sorted({*features, *own})
 
 

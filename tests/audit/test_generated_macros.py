@@ -129,3 +129,33 @@ def test_a_prefix_may_start_with_another(audit, write):
     kernel = f"__global__ void k(int* x) {{ *x = 1;\n#if ACME_GPU_HAS(TMA)\n{WGMMA}\n#endif\n}}"
     (finding,) = audit(ARCH_H + kernel, TARGETS)
     assert (finding["rule"], finding["targets"]) == ("unsupported-instruction", ["sm_90"])
+
+
+@pytest.mark.parametrize(
+    ("since", "rules"), [("sm_90", []), ("sm_80", ["unsupported-instruction"])]
+)
+def test_a_feature_from_an_overlay_is_known_before_it_is_rendered(
+    audit, write, configured, since, rules
+):
+    write("gpus.yaml", f"features: {{own: {{since: {since}}}}}")
+    body = '*x = 1;\n#if ACME_HAS(OWN)\nasm volatile("fence.proxy.async;");\n#endif\n'
+    findings = audit(f"{ARCH_H}__global__ void k(int* x) {{ {body} }}", TARGETS)
+    assert [each["rule"] for each in findings] == rules
+
+
+def test_a_source_may_have_its_own_default_for_a_projects_macro(audit, configured):
+    text = "#ifndef ACME_TILE\n#define ACME_TILE 8\n#endif\n"
+    text += "__global__ void k() { __shared__ float tile[ACME_TILE * 1024]; }"
+    assert audit(text, TARGETS) == []
+
+
+@pytest.mark.parametrize(
+    "call", ["ACME_HAS(TMA)", "ACME_ARCH_SPECIFIC(900)", "ACME_IN_FAMILY(1000)"]
+)
+def test_a_call_without_arch_h_is_left_to_the_compiler_which_refuses_it(audit, configured, call):
+    assert audit(f"#if {call}\nint kept;\n#endif", TARGETS) == []
+
+
+def test_only_the_public_macro_is_named_where_arch_h_is_missing(audit, configured):
+    (finding,) = audit("#if ACME_AMD\nint kept;\n#endif", TARGETS)
+    assert "nothing defines ACME_AMD here" in finding["message"]

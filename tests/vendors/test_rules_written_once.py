@@ -67,20 +67,3 @@ def test_large_static_shared_memory_follows_the_yaml(cli, write, project, overla
 using namespace archgen;
 int main() { std::printf("%d", active_blocks_per_sm(arch(90), {32, 65536, 128, 0}, 128)); }"""
     assert run(host_program(project, source)) == ("3" if fits else "0")
-
-
-@pytest.mark.parametrize(("tile", "status"), [(64, 0), (128, 1)])
-def test_the_audit_knows_each_macro_before_the_headers_are_rendered(cli, write, tile, status):
-    write(
-        "gpus.yaml",
-        f"macros: {{TILE: 128}}\narchitectures: {{sm_80: {{macros: {{TILE: {tile}}}}}}}",
-    )
-    write("archgen.toml", 'data = ["gpus.yaml"]\noutput = [{dir = "gpu", prefix = "ACME"}]')
-    source = """#include "gpu/arch.h"
-__global__ void k(int* out) {
-  *out = 1;
-#if ACME_TILE > 64
-  asm volatile("fence.proxy.async;");
-#endif
-}"""
-    cli("audit", write("a.cu", source), "--targets=8.0;9.0", status=status)

@@ -35,8 +35,9 @@ class GeneratedMacro(NamedTuple):
     """A macro of arch.h, which counts even where that header has not been rendered yet."""
 
     prefix: str
-    meanings: Meanings
-    is_value: bool  # public, and without parameters: an #if reads it as 0 if arch.h is missing
+    meanings: Meanings | None  # None where only the real header can tell
+    has_parameters: bool
+    is_public: bool
 
 
 Generated = Callable[[str], GeneratedMacro | None]
@@ -59,7 +60,7 @@ class Predefined:
     def _meanings(self, name: str) -> Meanings:
         in_pass = self._of_nvcc(name)
         if in_pass is None:
-            if ours := self.generated(name):
+            if (ours := self.generated(name)) and ours.meanings:
                 return ours.meanings
             return ((self._constant(name), self.targets.passes),)
         found: dict[Meaning, Mask] = {}

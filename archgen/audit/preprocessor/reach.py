@@ -1,6 +1,7 @@
 """Follows one file's directives, for every pass at once."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from .expression import tokenize
@@ -31,7 +32,7 @@ class Surroundings(Protocol):
     def define(self, name: str, meanings: Meanings) -> None: ...
     def include(self, source: Source, directive: Directive, reach: Reach) -> None: ...
     def stop(self, passes: Mask) -> None: ...
-    def lacks_arch_h(self, name: str) -> bool: ...
+    def lacking_arch_h(self, names: Iterable[str]) -> list[str]: ...
     def has_missed_a_header(self) -> bool: ...
 
 
@@ -134,7 +135,7 @@ class _Reader:
         # `defined(P_ARCH)` is the way to ask whether arch.h is there.
         not_included = [
             name
-            for name in filter(self.unit.lacks_arch_h, read)
+            for name in self.unit.lacking_arch_h(read)
             if "_HAS_" in name or not re.search(rf"\bdefined[\s(]+{name}\b", condition)
         ]
         return _Answer(found, State.UNSEEN in states, not_included)

@@ -108,13 +108,20 @@ class Preprocessor:
         if passes & everything != everything:
             self._open[-1].stopped |= passes & everything
 
-    def lacks_arch_h(self, name: str) -> bool:
-        """Whether the name is a macro of arch.h, and nothing so far has included that header."""
-        ours = self.predefined.generated(name)
-        if ours is None or not ours.is_value:
-            return False
-        signs = (name, f"{ours.prefix}{MARKS_ARCH_H}", _MISSED_A_GENERATED_HEADER)
-        return not any(map(self._get, signs))
+    def lacking_arch_h(self, names: Iterable[str]) -> list[str]:
+        """Of the names that a condition reads, those that are 0 because arch.h was not included.
+
+        There are none if it calls one of that header's macros, as it then does not compile.
+        """
+        lacking = {}
+        for name in names:
+            if ours := self.predefined.generated(name):
+                signs = (name, f"{ours.prefix}{MARKS_ARCH_H}", _MISSED_A_GENERATED_HEADER)
+                if not any(map(self._get, signs)):
+                    lacking[name] = ours
+        if any(each.has_parameters for each in lacking.values()):
+            return []
+        return [name for name, each in lacking.items() if each.is_public]
 
     def has_missed_a_header(self) -> bool:
         return bool(self._get(_MISSED_A_HEADER))
