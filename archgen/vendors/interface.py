@@ -32,6 +32,8 @@ from .staleness import Restated
 
 
 class Vendor(Catalog, ABC):
+    """A vendor's catalog, with all that the commands ask of that vendor."""
+
     section: ClassVar[str | None]  # its key in YAML; None for the vendor at the top level
     schema: ClassVar[Mapping[str, Reader]]  # the keys of that section
     limits: ClassVar[Sequence[str]]  # those that an architecture's entry states

@@ -32,9 +32,9 @@ def test_removals_leave_heirs_as_they_were(cli, write):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("gfx1300: {warp_size: 32}", '"max_shared_memory_per_block" is missing'),
-        ("gfx1300: {like: gfx1202}", "did you mean"),
-        ("gfx1300: {like: gfx1300}", "cycle"),
+        ("gfx9990: {warp_size: 32}", '"max_shared_memory_per_block" is missing'),
+        ("gfx9990: {like: gfx1202}", "did you mean"),
+        ("gfx9990: {like: gfx9990}", "cycle"),
         ("gfx942: {warp_size: 48}", "32 or 64 threads"),
         ("gfx942: {max_shared_memory_per_block: 64}", '"64 KiB"'),
         ("gfx942: {shared_memory_per_sm: 1 KiB}", "does not fit"),
