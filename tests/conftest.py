@@ -31,6 +31,8 @@ def why_left_out(item):
 
 
 def pytest_collection_modifyitems(items):
+    # The slow tests go first, so that no worker ends the run alone on one of them.
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
     for item in items:
         if reason := why_left_out(item):
             item.add_marker(pytest.mark.skip(reason=reason))

@@ -221,10 +221,11 @@ def test_cuda_clang_on_each_kind_of_target(write, target):
     assert run(*cuda_clang(), "-c", "-O1", *flags, write("u.cu", unit(headers))) == ""
 
 
-@pytest.mark.slow
 @EACH_HEADER
 def test_each_header_alone_under_cuda_clang(write, header):
-    flags = ["--cuda-gpu-arch=sm_90a", "-std=c++17", "-fsyntax-only", *includes([header])]
+    """The host pass of each header alone is left to the three other compilers."""
+    device_pass = ["--cuda-gpu-arch=sm_90a", "--cuda-device-only"]
+    flags = [*device_pass, "-std=c++17", "-fsyntax-only", *includes([header])]
     assert run(*cuda_clang(), *flags, write("unit.cu", unit([header]))) == ""
 
 
