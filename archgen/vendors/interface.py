@@ -8,6 +8,7 @@ built for.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from ..cpp import Branch, Condition, Term
@@ -106,8 +107,12 @@ class Vendor(Catalog, ABC):
 
     def is_compiled_for(self, gpu: Architecture, arch_macro: str = "__CUDA_ARCH__") -> Term:
         """The `#if` test for a pass for that GPU. `arch_macro` holds `__CUDA_ARCH__`."""
-        width = max(len(str(target)) for target in self.targets) + len("defined(____)")
-        return Term(f"defined(__{gpu.target}__)".ljust(width), gpu.name)
+        return Term(f"defined(__{gpu.target}__)".ljust(self._test_width), gpu.name)
+
+    @cached_property
+    def _test_width(self) -> int:
+        """The length of the longest such test, so that the comments after them line up."""
+        return max(len(f"defined(__{target}__)") for target in self.targets)
 
     def feature_branches(self, feature: str, prefix: str) -> Sequence[Branch]:
         """The branches of the `#if` chain that tells whether the target has the feature."""
