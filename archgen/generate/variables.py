@@ -48,6 +48,7 @@ def _borrow(context: Context, header: str, block: str, **variables: object) -> s
     return "".join(template.blocks[block](template.new_context(known)))
 
 
+@cache
 def _cmake_part(name: str, prefix: str) -> str:
     """A file of plain CMake from templates/_cmake, with its functions renamed for the prefix."""
     text = (paths.TEMPLATES / "_cmake" / f"{name}.cmake").read_text("utf-8")
