@@ -37,6 +37,8 @@ ARCHGEN_HOST_DEVICE static constexpr bool is_f_or_a(Target target, int cc) {
   return target.cc == cc && target.variant != Variant::plain;
 }
 
+constexpr int kNoToolkit = 999999;
+
 }  // namespace detail
 
 // None of them is 0, so that Feature{} can end a list.
@@ -100,7 +102,8 @@ enum class Feature {
   mma_kind,
 };
 
-// The value of ARCHGEN_HAS(FEATURE) in that target's pass, under this toolkit.
+// The value of ARCHGEN_HAS(FEATURE) in that target's pass, under this toolkit. With no toolkit, as
+// under g++, it is that of the newest toolkit that has the target.
 template <int cuda = ARCHGEN_DETAIL_CUDA>
 ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
   switch (feature) {
@@ -277,6 +280,10 @@ ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
       return cuda >= 12030
           && target.cc >= 90 /* sm_90 and later */;
     case Feature::fence_acquire:
+      if (cuda == detail::kNoToolkit
+       && target == Target{70} /* sm_70, Volta */) return true;
+      if (cuda == detail::kNoToolkit
+       && target == Target{72} /* sm_72, Volta */) return true;
       if (cuda >= 12080
        && cuda <= 13000
        && target == Target{70} /* sm_70, Volta */) return true;

@@ -16,6 +16,7 @@ from ..tunings.rendering import CppTunings
 from .chains import Chains
 from .sources import BUILT_IN_PREFIX
 
+_NO_TOOLKIT = 999_999  # in place of CUDA_VERSION, and later than any
 # The functions of archgen.cmake, and not its variables.
 _CMAKE_FUNCTION = re.compile(r"(?<=\b_)archgen(?=_)|\barchgen(?=_(?:flags|set_architectures)\b)")
 
@@ -31,6 +32,7 @@ def template_variables(database: Database) -> dict[str, Any]:
         "_cmake_part": _cmake_part,
         "_chains": Chains(database),
         "_macro_limits": MACRO_LIMITS,
+        "_no_toolkit": _NO_TOOLKIT,
         "_tunings": cache(partial(CppTunings, database)),
         "_define_by": define_by,
         "_directive": directive,

@@ -37,6 +37,16 @@ def test_every_target_has_the_measured_features(project, cuda):
     assert holds(project, claims, f"-I{GENERATED}", *defines(toolkit_macros(cuda)))
 
 
+def test_with_no_toolkit_a_target_has_what_its_last_toolkit_gave_it(project):
+    claims = [
+        f"has({spelled(target)}, Feature::{name}) == "
+        f"{int(name in features_of(target, row['last_toolkit']))}"
+        for target, row in TARGETS.items()
+        for name in FEATURES
+    ]
+    assert holds(project, claims, f"-I{GENERATED}")
+
+
 @pytest.mark.parametrize(
     ("target", "cuda"),
     [

@@ -93,7 +93,10 @@ def has_cases(facts: CudaFacts) -> str:
     lines = []
     for name, enumerator in enumerators(facts).items():
         lines.append(f"    case Feature::{enumerator}:")
-        branches = feature_branches(facts, facts.features[name], _IN_CPP)
+        branches = [
+            *_branches_with_no_toolkit(facts, name),
+            *feature_branches(facts, facts.features[name], _IN_CPP),
+        ]
         usual = "false"
         if branches and branches[-1][1]:
             usual = expression(branches.pop()[0], len("      return"))
@@ -102,6 +105,15 @@ def has_cases(facts: CudaFacts) -> str:
             lines.append(f"      if ({expression(condition, len('      if('))}) return {answer};")
         lines.append(f"      return {usual};")
     return "\n".join(lines)
+
+
+def _branches_with_no_toolkit(facts: CudaFacts, feature: str) -> Iterator[tuple[Condition, int]]:
+    """Gives a target that toolkits have dropped the answer of the last toolkit that had it."""
+    for target, info in facts.targets.items():
+        toolkits = info.feature_toolkits.get(feature)
+        if toolkits and info.has(feature) != (toolkits.until is None):
+            is_target = _exactly(facts, target, _IN_CPP)
+            yield Condition([is_target], ["cuda == detail::kNoToolkit"]), int(info.has(feature))
 
 
 def toolkit_terms(version: str, toolkits: Toolkits) -> list[str]:
