@@ -34,12 +34,26 @@ class Products:
 
     def named(self, text: str) -> Architecture | None:
         """The GPU that the whole text names: "RTX 4090", or "NVIDIA A100-SXM4-80GB"."""
+        product, _ = self._find(text)
+        return product.gpu if product else None
+
+    def as_device(self, text: str) -> str | None:
+        """The device's name that a product stands for, however it is typed; None if it is none."""
+        product, length = self._find(text)
+        if product is None:
+            return None
+        words = _words(text)
+        brands = [x for x in words[:length] if x in self._brands and x not in _words(product.name)]
+        return " ".join([*brands, product.name, *words[length:]])
+
+    def _find(self, text: str) -> tuple[Product | None, int]:
+        """The product that the whole text names, and how many words come before the details."""
         words = _words(text)
         for length in range(min(len(words), _MAX_WORDS), 0, -1):
             product = self._by_key.get(self._key(words[:length]))
             if product and all(_is_detail(word, product) for word in words[length:]):
-                return product.gpu
-        return None
+                return product, length
+        return None, 0
 
     def at(self, words: Sequence[str], start: int) -> tuple[Architecture, int] | None:
         """The GPU whose name begins at that word of a list, and how many words the name takes."""

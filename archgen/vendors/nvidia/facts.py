@@ -267,3 +267,8 @@ def new_chips_above(facts: CudaFacts) -> int:
     """The number above which a new chip may appear: the first that has a family."""
     with_family = (each.number for each in facts.architectures.values() if each.family)
     return min(with_family, default=max(facts.architectures))
+
+
+def first_unknown_number(facts: CudaFacts) -> int:
+    """The number after that of every GPU that the database has, or once had."""
+    return max({*facts.architectures, *facts.retired}) + 1

@@ -36,7 +36,8 @@ def parse_list(facts: CudaFacts, text: str, cuda: Version, what: str = "list") -
     groups = named_groups(facts)
     images = list(options.images)
     named = {image.target.number for image in images}
-    for word in dict.fromkeys(_with_products_as_targets(facts, options.words, groups, cuda)):
+    items = _with_products_as_targets(facts, options.words, groups, cuda)
+    for word in dict.fromkeys(word for word, _ in items):
         expanded = _expand(facts, word, groups, cuda)
         images += expanded
         if word not in _EVERYTHING:
@@ -57,6 +58,16 @@ def images_named(facts: CudaFacts, text: str) -> list[CudaImage]:
     return images
 
 
+def gpus_named(facts: CudaFacts, text: str) -> list[tuple[int, str | None]]:
+    """The number of each GPU that a list names, with the product's name if it is named by one."""
+    images_named(facts, text)  # which refuses a wrong list
+    cuda, options, groups = facts.newest_toolkit, Options(facts, text), named_groups(facts)
+    found: list[tuple[int, str | None]] = [(each.target.number, None) for each in options.images]
+    for word, product in _with_products_as_targets(facts, options.words, groups, cuda):
+        found += [(each.target.number, product) for each in _expand(facts, word, groups, cuda)]
+    return list(dict.fromkeys(found))
+
+
 def _split(word: str) -> tuple[str, str]:
     parts = _SUFFIX.fullmatch(word)
     assert parts
@@ -65,19 +76,22 @@ def _split(word: str) -> tuple[str, str]:
 
 def _with_products_as_targets(
     facts: CudaFacts, words: list[str], groups: dict[str, list[int]], cuda: Version
-) -> Iterator[str]:
+) -> Iterator[tuple[str, str | None]]:
+    """Each item as one word, with the name of the product that it stands for, if any."""
     stems = [_split(word)[0] for word in words]
     index = 0
     while index < len(words):
         is_other = stems[index] in groups or Target.match(stems[index])
         found = None if is_other else facts.products.at(stems, index)
         if found is None:
-            yield words[index]
+            yield words[index], None
             index += 1
             continue
         gpu, length = found
+        product = facts.products.as_device(" ".join(stems[index : index + length]))
         index += length
-        yield f"{Target(in_toolkit(facts, gpu.number, cuda))}{_split(words[index - 1])[1]}"
+        suffix = _split(words[index - 1])[1]
+        yield f"{Target(in_toolkit(facts, gpu.number, cuda))}{suffix}", product
 
 
 def _expand(
