@@ -192,6 +192,8 @@ def choose(
     image: TargetLike | None = None,
     keys: Mapping[str, Scalar] | None = None,
     sizes: Mapping[str, int] | None = None,
+    device: str | None = None,
+    sms: int | None = None,
     cuda: VersionLike | None = None,
     database: Database | None = None,
 ) -> dict[str, Scalar] | None:
@@ -203,21 +205,25 @@ def choose(
         image: The target that the code is built for; by default the GPU's most specific one.
         keys: A value for each of the tuning's keys.
         sizes: A number for each of its sizes.
+        device: The driver's name for the device; by default `gpu`, if that is a product.
+        sms: The device's number of SMs. A choice that asks for what is not given is passed over.
         cuda: The toolkit's version; by default the newest that has the image's target.
         database: From `load`, with the overlay that declares the tuning.
 
     Returns:
-        What the choice's type has in C++: its values, the keys, "index", "threads",
-        "shared_memory" and "blocks". None if no choice suits, or the GPU cannot load the image.
+        What the choice's type has in C++: its values, the derived ones, the keys, "index",
+        "threads", "shared_memory" and "blocks". None if no choice suits, or the GPU cannot load
+        the image.
 
     Raises:
         ArchgenError: A name is unknown, a key or size is missing, or the tuning is wrong.
     """
     database = _database(database)
     facts = database.nvidia
-    device = facts.target_named(read.target("gpu", gpu)).plain
+    named = read.target("gpu", gpu)
+    chip = facts.target_named(named).plain
     built = None if image is None else facts.target_named(read.target("image", image))
-    Availability(facts, facts.newest_toolkit).refuse_typos(filter(None, (device, built)))
+    Availability(facts, facts.newest_toolkit).refuse_typos(filter(None, (chip, built)))
     numbers = {
         size: read.number(size, value) for size, value in read.mapping("sizes", sizes).items()
     }
@@ -225,7 +231,11 @@ def choose(
     return choosing.choose(
         database,
         read.text("name", name),
-        device.number,
+        chip.number,
+        choosing.device_of(
+            read.optional_text("device", device) or facts.products.as_device(named),
+            read.optional_number("sms", sms),
+        ),
         built,
         read.mapping("keys", keys),
         numbers,
@@ -293,7 +303,8 @@ def render_headers(
         database: From `load`; by default the built-in one.
 
     Returns:
-        The text of each file, by its path within the output directory.
+        The text of each file, by its path within the output directory. tunings.h holds every
+        tuning itself, as NVRTC needs, unless `files` names a header in "tunings/".
 
     Raises:
         ArchgenError: A setting or a template is wrong.
@@ -306,4 +317,6 @@ def render_headers(
         None if files is None else tuple(path.as_posix() for path in read.paths("files", files)),
     )
     renderer = Renderer(_database(database), read.paths("templates", templates or ()))
-    return renderer.render(check_settings(Output(Path(), settings)))
+    is_split = not renderer.tuning_parts.keys().isdisjoint(settings.files or ())
+    output = check_settings(Output(Path(), settings))
+    return renderer.render(output, tunings_in_one_file=not is_split)

@@ -10,7 +10,7 @@ from ..config.settings import Config, Output, Settings
 from ..database.database import Database
 from ..generate.banner import generated_name
 from ..generate.presets import DEFAULT, names_for, preset_of
-from ..generate.render import FOR_TUNINGS, Renderer
+from ..generate.render import ALL_TUNINGS, Renderer
 from .preprocessor.includes import Library
 from .preprocessor.predefined import GeneratedMacro, Predefined
 from .preprocessor.source import Source
@@ -28,7 +28,7 @@ class Renderings:
         self.database, self.config = database, config
         self._default = Output(Path(), Settings())
         names = preset_of(self._default).files
-        self.headers = {*names, *FOR_TUNINGS}
+        self.headers = {*names, ALL_TUNINGS}
         found = (x.read_text(errors="replace") for x in paths if x.name in names and x.is_file())
         self._on_disk = "".join(filter(generated_name, found))
 

@@ -9,6 +9,7 @@ from ..errors import ArchgenError, Place
 from ..files import display
 from ..generate.plan import Plan, make_plan
 from ..generate.render import Renderer
+from ..tunings.mistakes import warnings_about
 from .printing import tell
 from .project import overlays
 
@@ -18,7 +19,10 @@ NAMING_OPTIONS = ("preset", "prefix", "namespace")
 def selected_plan(args: Namespace) -> Plan:
     config = load_config(args.config)
     outputs = _outputs(args, config)
-    renderer = Renderer(load_database(overlays(args, config), tell), config.templates)
+    database = load_database(overlays(args, config), tell)
+    for warning in warnings_about(database):
+        tell(warning)
+    renderer = Renderer(database, config.templates)
     return make_plan(renderer, outputs, config.outputs if args.out else (), tell)
 
 

@@ -174,6 +174,8 @@ def _tunings(commands: Any) -> None:
     option("name", metavar="NAME", nargs="?", help="one tuning (default: all)")
     option("--targets", metavar="LIST", required=True, help="what you build for")
     option("--require", metavar="LIST", help="exit with 1 unless each of these GPUs gets a choice")
+    option("--device", metavar="NAME", help="the driver's name for the device")
+    option("--sms", metavar="N", type=int, help="the device's number of SMs")
     option("--cuda", metavar="X.Y", help="the toolkit (default: the newest that has each target)")
     _switch(option, "--json", "print JSON")
 

@@ -1,21 +1,38 @@
 """`archgen tunings`"""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+from typing import Any, NamedTuple
 
-from ..model.tuning import Range
+from ..errors import abridged
+from ..model.tuning import Device, Range, Scalar, Tuning, spelled
 from ..model.versions import Version
-from ..tunings.choosing import Outcome, Region, outcomes, tuning_named
-from ..tunings.table import describe_keys, tables_of
+from ..tunings.choosing import device_of, tuning_named
+from ..tunings.fit import Fit, Situation, features_of
+from ..tunings.listing import Listing, Region
+from ..tunings.mistakes import warnings_about
+from ..tunings.reach import Reach
+from ..tunings.table import Table, describe, tables_of
 from ..vendors.nvidia.facts import assuming
-from ..vendors.nvidia.lists.parse import images_named
+from ..vendors.nvidia.lists.parse import gpus_named, images_named
 from ..vendors.nvidia.lists.resolve import resolve
-from ..vendors.nvidia.loading import coverage
+from ..vendors.nvidia.loading import Loaded, coverage
 from ..vendors.nvidia.targets import Target
 from . import project
-from .printing import print_json, print_table, tell
+from .printing import plural, print_json, print_table, tell
+
+_MAX_GAPS_SHOWN = 10  # for one tuning on one GPU
+
+
+class _Gpu(NamedTuple):
+    loaded: Loaded
+    device: Device
+    situation: Situation | None  # None if it gets no image
+
+    def __str__(self) -> str:
+        target = self.loaded.gpu.target
+        return f"{target} ({self.device.name})" if self.device.name else str(target)
 
 
 def run(args: Namespace) -> int:
@@ -27,82 +44,167 @@ def run(args: Namespace) -> int:
     images = (
         resolve(facts, args.targets, cuda).images if cuda else images_named(facts, args.targets)
     )
-    required = [] if args.require is None else images_named(facts, args.require)
+    named = [] if args.require is None else gpus_named(facts, args.require)
+    given = device_of(args.device, args.sms)
+    for warning in warnings_about(database, args.name):
+        tell(warning)
 
     targets = [each for image in images for each in (image.target, image.compiled_for)]
-    gpus = {image.target.number for image in required}
-    facts = assuming(facts, [*targets, *map(Target, gpus)])
-    found = list(outcomes(facts, tables, coverage(facts, images, cuda), cuda))
+    facts = assuming(facts, [*targets, *(Target(number) for number, _ in named)])
+    loaded = {each.gpu.number: each for each in coverage(facts, images, cuda)}
+
+    def gpu(number: int, product: str | None) -> _Gpu:
+        own, image, _ = loaded[number]
+        device = given._replace(name=given.name or product)
+        if image is None:
+            return _Gpu(loaded[number], device, None)
+        features = features_of(facts.targets[image.compiled_for], cuda)
+        return _Gpu(loaded[number], device, Situation(own, features, device))
+
+    required = [gpu(number, product) for number, product in named]
+    listed = [gpu(number, _only_product(named, number)) for number in loaded]
+    fit = Fit(facts)
     if args.json:
-        print_json([_record(each, region) for each in found for region in each.regions])
-    else:
-        _print_tables(found)
-    failures = [x for each in found if each.loaded.gpu.number in gpus for x in _failures(each)]
+        print_json([x for table in tables for x in _records(Reach(table, fit), listed)])
+    elif not required:
+        _print_tables([Reach(table, fit) for table in tables], listed)
+    for table in tables:
+        _note_choices_passed_over(table, required or listed)
+    if not required:
+        return 0
+
+    failures = [x for table in tables for x in _failures(Reach(table, fit), required)]
     for failure in dict.fromkeys(failures):
         tell(failure)
+    if not failures:
+        checked = f"{plural(len(tables), 'tuning')} on {plural(len(required), 'GPU')}"
+        tell(f"checked {checked}: every call gets a choice")
     return 1 if failures else 0
 
 
-def _record(outcome: Outcome, region: Region) -> dict[str, Any]:
-    tuning, image = outcome.table.tuning, outcome.loaded.image
-    sizes = zip(tuning.sizes, region.sizes, strict=True)
-    return {
-        "tuning": tuning.name,
-        "keys": outcome.table.named(outcome.keys),
-        "sizes": {name: {"min": each.least, "max": each.most} for name, each in sizes},
-        "gpu": str(outcome.loaded.gpu.target),
-        "image": image and str(image),
-        "choice": region.row and region.row.choice.position,
-    }
+def _only_product(named: Sequence[tuple[int, str | None]], gpu: int) -> str | None:
+    """The product that the list names for that GPU, if it names the GPU in just one way."""
+    products = [product for number, product in named if number == gpu]
+    return products[0] if len(products) == 1 else None
 
 
-def _title(outcome: Outcome) -> str:
-    keys = describe_keys(outcome.table.named(outcome.keys))
-    return f"{outcome.table.tuning.name} ({keys})" if keys else outcome.table.tuning.name
+def _note_choices_passed_over(table: Table, gpus: Sequence[_Gpu]) -> None:
+    options = []
+    if any(each.devices for each in table.choices) and not all(x.device.name for x in gpus):
+        options.append("--device")
+    if any(each.sms for each in table.choices) and not all(x.device.sms for x in gpus):
+        options.append("--sms")
+    if options:
+        conditions = " or ".join(option.removeprefix("--") for option in options)
+        tell(
+            f"{table.tuning.name}: note: choices with {conditions} are passed over; "
+            f"give {' and '.join(options)} to count them"
+        )
 
 
-def _sizes(outcome: Outcome, region: Region) -> str:
-    def described(name: str, each: Range) -> str:
-        if each.most is None:
-            return f"{name} >= {each.least}"
-        return f"{name} {each.least} to {each.most}" if each.least else f"{name} <= {each.most}"
+def _records(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[dict[str, Any]]:
+    tuning = reach.table.tuning
+    for keys, listed in Listing(reach, [gpu.situation for gpu in gpus]):
+        for gpu, regions in zip(gpus, listed, strict=True):
+            for region in regions:
+                record: dict[str, Any] = {
+                    "tuning": tuning.name,
+                    "keys": keys,
+                    "sizes": dict(zip(tuning.sizes, map(_ends, region.sizes), strict=True)),
+                    "gpu": str(gpu.loaded.gpu.target),
+                    "image": gpu.loaded.image and str(gpu.loaded.image),
+                    "choice": region.position,
+                }
+                if reach.table.size:
+                    record["shared_memory"] = region.shared_memory and _ends(region.shared_memory)
+                yield record
 
-    sizes = zip(outcome.table.tuning.sizes, region.sizes, strict=True)
-    return ", ".join(described(name, each) for name, each in sizes if each != Range())
+
+def _ends(within: Range) -> dict[str, int | None]:
+    return {"min": within.least, "max": within.most}
 
 
-def _print_tables(found: Sequence[Outcome]) -> None:
-    for position, (title, same_keys) in enumerate(groupby(found, key=_title)):
-        print(f"\n{title}" if position else title)
+def _print_tables(reaches: Sequence[Reach], gpus: Sequence[_Gpu]) -> None:
+    situations = [gpu.situation for gpu in gpus]
+    groups = [
+        (each.table.tuning, *group)
+        for each in reaches
+        for group in Listing(each, situations).grouped()
+    ]
+    for position, (tuning, keys, listed) in enumerate(groups):
+        print(f"\n{_title(tuning, keys)}" if position else _title(tuning, keys))
         lines = [("  GPU", "image", "sizes", "choice", "")]
-        for _, alike in groupby(same_keys, key=lambda each: (each.loaded[1:], each.regions)):
-            first, *others = alike
-            gpus = f"  {first.loaded.gpu.target}"
-            if others:
-                gpus += f" to {others[-1].loaded.gpu.target}"
-            lines += [(gpus, *_cells(first, region)) for region in first.regions]
+        outcomes = zip((gpu.loaded for gpu in gpus), listed, strict=True)
+        for (_, regions), alike in groupby(outcomes, key=lambda each: (each[0][1:], each[1])):
+            first, *others = (loaded for loaded, _ in alike)
+            label = f"  {first.gpu.target}" + (f" to {others[-1].gpu.target}" if others else "")
+            lines += [(label, *_cells(tuning, first, region)) for region in regions]
         print_table(lines)
 
 
-def _cells(outcome: Outcome, region: Region) -> tuple[str, str, str, str]:
-    image = str(outcome.loaded.image or "none")
-    if outcome.loaded.runs == "disputed":
-        image += " (disputed)"
-    sizes = _sizes(outcome, region) or "any"
-    if region.row is None:
+def _title(tuning: Tuning, keys: Sequence[Collection[Scalar]]) -> str:
+    """The tuning's name, with each key that does not have all of its values here."""
+    parts = [
+        f"{name} {' or '.join(spelled(each) for each in declared if each in values)}"
+        for (name, declared), values in zip(tuning.keys.items(), keys, strict=True)
+        if len(values) < len(declared)
+    ]
+    return f"{tuning.name} ({', '.join(parts)})" if parts else tuning.name
+
+
+def _described(name: str, within: Range) -> str:
+    least, most = within
+    if most is None:
+        return f"{name} >= {least}"
+    if least == most:
+        return f"{name} {least}"
+    return f"{name} {least} to {most}" if least else f"{name} <= {most}"
+
+
+def _sizes(tuning: Tuning, ranges: Sequence[Range]) -> str:
+    sizes = zip(tuning.sizes, ranges, strict=False)
+    return ", ".join(_described(name, each) for name, each in sizes if each != Range())
+
+
+def _cells(tuning: Tuning, loaded: Loaded, region: Region) -> tuple[str, str, str, str]:
+    image = str(loaded.image or "none") + (" (disputed)" if loaded.runs == "disputed" else "")
+    sizes = _sizes(tuning, region.sizes) or "any"
+    if region.position is None:
         return image, sizes, "none", ""
-    choice = region.row.choice
-    return image, sizes, str(choice.position), describe_keys(choice.values)
+    values = [describe(tuning.choices[region.position].values)]
+    if region.shared_memory:
+        values.append(_described("shared_memory", region.shared_memory))
+    return image, sizes, str(region.position), ", ".join(filter(None, values))
 
 
-def _failures(outcome: Outcome) -> Iterator[str]:
-    gpu, image, runs = outcome.loaded
-    if runs in ("none", "disputed"):
-        what = f"only the disputed {image}" if image else "no image"
-        yield f"{gpu.target} gets {what}; add {gpu.target.dotted} to the build's list"
-        return
-    for region in (each for each in outcome.regions if each.row is None):
-        sizes = _sizes(outcome, region)
-        where = f"{gpu.target} with the image {image}" + (f" and {sizes}" if sizes else "")
-        reasons = "".join(f"\n  choice {at}: {why}" for at, why in outcome.objections.items())
-        yield f"{_title(outcome)}: no choice for {where}; add a choice or a target{reasons}"
+def _failures(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[str]:
+    tuning = reach.table.tuning
+    for gpu in gpus:
+        own, image, runs = gpu.loaded
+        if gpu.situation is None or runs == "disputed":
+            what = f"only the disputed {image}" if image else "no image"
+            yield f"{own.target} gets {what}; add {own.target.dotted} to the build's list"
+            continue
+        where = f"{gpu} with the image {image}"
+        if not reach.table.choices:
+            yield f"{tuning.name}: no choice for {where}; all of them are for another vendor"
+        gaps = reach.gaps(gpu.situation)
+        for gap in islice(gaps, _MAX_GAPS_SHOWN):
+            sizes = _sizes(tuning, gap.sizes)
+            yield (
+                f"{_title(tuning, gap.keys)}: no choice for {where}{sizes and ' and '}{sizes}; "
+                f"add a choice or a target{_reasons(reach.objections(gap, gpu.situation))}"
+            )
+        if next(gaps, None):
+            yield f"{tuning.name}: more calls than these get no choice for {where}"
+
+
+def _reasons(objections: Mapping[int, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for position, reason in objections.items():
+        by_reason.setdefault(reason, []).append(str(position))
+    lines = [
+        f"\n  {'choice' if len(choices) == 1 else 'choices'} {abridged(choices)}: {reason}"
+        for reason, choices in by_reason.items()
+    ]
+    return "".join(lines[:_MAX_GAPS_SHOWN]) + ("\n  ..." if lines[_MAX_GAPS_SHOWN:] else "")

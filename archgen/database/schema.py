@@ -9,7 +9,7 @@ from ..errors import ArchgenError, NotATarget, Place, quoted
 from ..files import Input
 from ..vendors.entries import COUNT, MACROS
 from ..vendors.registry import VENDORS
-from .tunings import TUNINGS
+from .tuning_schema import TUNINGS
 
 FORMAT = 1
 

@@ -1,59 +1,43 @@
 """Builds each tuning from its entry, and checks its names and values."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..cpp import RESERVED
-from ..documents.readers import (
-    NUMBER_IN_TEXT,
-    Value,
-    integer,
-    list_of,
-    matching,
-    one_or_more,
-    open_record,
-    reader,
-    record,
-    refuse_ambiguous_number,
-    table,
-    text,
-    whole_number,
-)
-from ..documents.yaml_tree import Node
+from ..documents.readers import Reader, Value
 from ..errors import ArchgenError, Place, quoted, unknown
-from ..model.tuning import DEMANDS, Choice, Expression, Range, Scalar, Tuning, spelled
+from ..model.catalog import Catalog
+from ..model.tuning import (
+    DEMANDS,
+    KINDS,
+    Choice,
+    Expression,
+    Range,
+    Scalar,
+    Tuning,
+    spelled,
+    words_of,
+)
 from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.targets import Target
+from .tuning_schema import DEVICES, key_or_size
 
-_DEFAULTS = {"shared_memory": "0", "blocks": "1"}
+_USUAL_DEMANDS = {"shared_memory": "0", "blocks": "1"}
 # Members of a choice in C++, and keys of a `when`.
 _TAKEN = ("index", "compiled_here", "needs", "gpus", "when", "detail")
-_KINDS = {bool: "true or false", int: "a number", str: "a name"}
+_CONDITIONS = ("needs", "gpus", "device", "sms")
 _GPU_RANGE = re.compile(r"([\w.]+) ?(?:-|\.\.|to) ?((?:sm_?)?[0-9.]+)")
 
 
 def build_tunings(entries: Mapping[str, Value], facts: CudaFacts) -> dict[str, Tuning]:
-    tunings = {name: _Builder(name, entry, facts).tuning() for name, entry in entries.items()}
-    taken = set(tunings)
-    for tuning in tunings.values():
-        first_values = {key: values[0] for key, values in tuning.keys.items()}
-        for field, value in (first_values | dict(tuning.choices[0].values)).items():
-            enumeration = f"{tuning.name}_{field}"
-            if isinstance(value, str) and enumeration in taken:
-                raise ArchgenError(
-                    f"the enumeration of {field} would be a second {enumeration}; rename one",
-                    tuning.place,
-                )
-            if isinstance(value, str):
-                taken.add(enumeration)
-    return tunings
+    return {name: _Builder(name, entry, facts).tuning() for name, entry in entries.items()}
 
 
 class _Builder:
     def __init__(self, name: str, entry: Value, facts: CudaFacts) -> None:
         self.name, self.entry, self.facts = name, entry, facts
         self.roles: dict[str, str] = {}
+        self.places: dict[str, Place] = {}
+        self.warnings: list[str] = []
         self.claim(name, "the tuning", entry.place)
         self.keys = {key: self.key(key, values) for key, values in entry.get("keys", {}).items()}
         self.sizes = tuple(size.value for size in entry.get("sizes", []))
@@ -66,26 +50,58 @@ class _Builder:
         if name in self.roles:
             raise ArchgenError(f'"{name}" is {self.roles[name]} already; rename one', place)
         self.roles[name] = role
+        self.places.setdefault(name, place)
+
+    def declare_column(self, name: str, values: Sequence[Value]) -> None:
+        """Checks all that a key or a value can be, and notes where its enumerators are."""
+        _require_one_kind(name, values)
+        for each in values:
+            if isinstance(each.value, str):
+                self.places.setdefault(each.value, each.place)
 
     def key(self, name: str, values: Value) -> tuple[Scalar, ...]:
         self.claim(name, "a key", values.place)
-        _require_one_kind(name, values.value)
+        self.declare_column(name, values.value)
         return tuple(dict.fromkeys(values.bare()))
 
     def tuning(self) -> Tuning:
         listed = self.entry.need("choices")
         if not listed.value:
             raise ArchgenError("the list is empty; add a choice", listed.place)
-        values = [_values_of(each) for each in listed.value]
-        for name, value in values[0].items():
+        values = self.values(listed.value)
+        choices = tuple(
+            self.choice(position, entry, values[position])
+            for position, entry in enumerate(listed.value)
+        )
+        derived = {}
+        for name, written in self.entry.get("derived", {}).items():
+            self.claim(name, "derived", written.place)
+            derived[name] = Expression(written.value, written.place)
+        return Tuning(
+            self.name,
+            self.entry.place,
+            self.keys,
+            self.sizes,
+            demands={name: self.demand(name) for name in DEMANDS},
+            choices=choices,
+            derived=derived,
+            places=self.places,
+            warnings=tuple(self.warnings),
+        )
+
+    def values(self, entries: Sequence[Value]) -> list[dict[str, Scalar]]:
+        """Each choice's values, with the defaults filled in."""
+        defaults: dict[str, Value] = self.entry.get("defaults", {})
+        written = [_values_of(each) for each in entries]
+        names = written[0] | defaults
+        for name, value in names.items():
             self.claim(name, "a value", value.place)
-        for each, own in zip(listed.value, values, strict=True):
-            _require_same_names(own, values[0], each.place)
-        for name in values[0]:
-            _require_one_kind(name, [each[name] for each in values])
-        choices = tuple(self.choice(*item) for item in enumerate(listed.value))
-        demands = {name: self.demand(name) for name in DEMANDS}
-        return Tuning(self.name, self.entry.place, self.keys, self.sizes, demands, choices)
+        complete = [defaults | own for own in written]
+        for entry, own in zip(entries, complete, strict=True):
+            _require_same_names(own, names, entry.place)
+        for name in names:
+            self.declare_column(name, [each[name] for each in (defaults, *written) if name in each])
+        return [{name: own[name].value for name in names} for own in complete]
 
     def demand(self, name: str) -> Expression:
         written: Value | None = self.entry.value.get(name)
@@ -93,35 +109,76 @@ class _Builder:
             raise ArchgenError(f'"{name}" is {self.roles[name]} too; keep one', written.place)
         if name in self.roles:
             return Expression(name, self.entry.place)
-        if written is None and name in _DEFAULTS:
-            return Expression(_DEFAULTS[name], self.entry.place)
+        if written is None and name in _USUAL_DEMANDS:
+            return Expression(_USUAL_DEMANDS[name], self.entry.place)
         written = self.entry.need(name, "add it, here or in every choice")
         return Expression(written.value, written.place)
 
-    def choice(self, position: int, entry: Value) -> Choice:
+    def choice(self, position: int, entry: Value, values: Mapping[str, Scalar]) -> Choice:
         when = _without_nulls(entry.get("when") or {})
-        needs = when.pop("needs").value if "needs" in when else []
-        gpus = when.pop("gpus").value if "gpus" in when else []
+        # A key or a size may have the name of a condition that is newer than it, and then wins.
+        own = {name: when.pop(name) for name in (*self.keys, *self.sizes) if name in when}
+        if "device" in own:
+            own["device"] = _read_as(key_or_size, own["device"])
         for name, value in when.items():
-            if name not in self.keys and name not in self.sizes:
-                known = [*self.keys, *self.sizes, "needs", "gpus"]
+            if name not in _CONDITIONS:
+                known = [*self.keys, *self.sizes, *_CONDITIONS]
                 raise ArchgenError(unknown("key or size", name, known), value.place)
+
+        needs = [name for each in _items(when, "needs") for name in self.features(each)]
+        named = _items(when, "gpus")
+        cuda_named = [each for each in named if not self.is_elsewhere(each)]
+        gpus = [part for each in cuda_named for part in self.gpus(each)]
+        cuda_needs = [name for name in needs if name in self.facts.features]
+        is_for_cuda = cuda_needs == needs and (bool(cuda_named) or not named)
+        is_for_others = not cuda_needs and (cuda_named != named or not named)
+        if not is_for_cuda and not is_for_others:
+            problem = "its needs and gpus are of two vendors, so no GPU takes it; split it in two"
+            raise ArchgenError(problem, entry.place)
         return Choice(
             position,
             entry.place,
-            needs=tuple(dict.fromkeys(name for each in needs for name in self.features(each))),
-            gpus=tuple(dict.fromkeys(part for each in gpus for part in self.gpus(each))),
-            keys={name: self.admitted(name, when[name]) for name in self.keys if name in when},
-            sizes={name: _size_range(when[name]) for name in self.sizes if name in when},
-            values={name: value.value for name, value in _values_of(entry).items()},
+            needs=tuple(dict.fromkeys(needs)),
+            gpus=tuple(dict.fromkeys(gpus)),
+            keys={name: self.admitted(name, own[name]) for name in self.keys if name in own},
+            sizes={name: _size_range(own[name]) for name in self.sizes if name in own},
+            values=values,
+            devices=_devices(when["device"]) if "device" in when else (),
+            sms=_sms(when["sms"]) if "sms" in when else None,
+            is_for_cuda=is_for_cuda,
         )
 
     def features(self, written: Value) -> list[str]:
         names: list[str] = written.value.lower().replace(",", " ").split() or [""]
+        known = [name for each in (self.facts, *self.facts.others) for name in each.features]
         for name in names:
-            if name not in self.facts.features:
-                raise ArchgenError(unknown("feature", name, self.facts.features), written.place)
+            if name not in known:
+                raise ArchgenError(unknown("feature", name, known), written.place)
         return names
+
+    def is_elsewhere(self, written: Value) -> bool:
+        """Whether the name is that of another vendor's target, generation or product."""
+        name: str = written.value
+        if self.facts.claims(name) or self.facts.generation(name):
+            return False
+        for other in self.facts.others:
+            if other.generation(name):
+                return True
+            if other.claims(name):
+                try:
+                    other.lookup(name)
+                except ArchgenError as error:
+                    raise ArchgenError(str(error), written.place) from None
+                self.warn_of_product(other, name, written.place)
+                return True
+        return False
+
+    def warn_of_product(self, catalog: Catalog, name: str, place: Place) -> None:
+        if gpu := catalog.products.named(name):
+            self.warnings.append(
+                f'{place}: warning: {name} here means every {gpu.target} GPU; write "device: '
+                f'{name}" for that product alone, or {gpu.target} for them all'
+            )
 
     def gpus(self, written: Value) -> list[Range]:
         text: str = written.value
@@ -149,6 +206,7 @@ class _Builder:
                 f'a GPU has no suffix; write {Target(target.number)}, and a feature under "needs"',
                 place,
             )
+        self.warn_of_product(self.facts, name, place)
         return [target.number]
 
     def admitted(self, key: str, written: Value) -> tuple[Scalar, ...]:
@@ -173,6 +231,30 @@ def _without_nulls(entries: Mapping[str, Value]) -> dict[str, Value]:
     return {name: value for name, value in entries.items() if value.value is not None}
 
 
+def _items(when: Mapping[str, Value], condition: str) -> list[Value]:
+    return list(when[condition].value) if condition in when else []
+
+
+def _read_as(read: Reader, unread: Value) -> Value:
+    return Value(read(unread.value, unread.place), unread.place)
+
+
+def _devices(unread: Value) -> tuple[str, ...]:
+    names = _read_as(DEVICES, unread).value
+    for name in names:
+        if not words_of(name.value):
+            problem = f"{quoted(name.value)} names no device; write words of the driver's name"
+            raise ArchgenError(problem, name.place)
+    return tuple(dict.fromkeys(words_of(name.value) for name in names))
+
+
+def _sms(written: Value) -> Range:
+    least, most = _size_range(written, "sms")
+    if most == 0:
+        raise ArchgenError("every device has at least 1 SM; raise the number", written.place)
+    return Range(max(least, 1), most)
+
+
 def _values_of(choice: Value) -> dict[str, Value]:
     return {name: each for name, each in _without_nulls(choice.value).items() if name != "when"}
 
@@ -184,7 +266,9 @@ def _require_same_names(own: Mapping[str, Value], first: Collection[str], place:
             problem = unknown("value", name, first)
             raise ArchgenError(f'{problem} ({rule}, and conditions go under "when")', value.place)
     if missing := [name for name in first if name not in own]:
-        raise ArchgenError(f"this choice lacks {', '.join(missing)}; {rule}", place)
+        raise ArchgenError(
+            f'this choice lacks {", ".join(missing)}; {rule}, unless "defaults" has them', place
+        )
 
 
 def _require_one_kind(name: str, values: Iterable[Value]) -> None:
@@ -192,92 +276,19 @@ def _require_one_kind(name: str, values: Iterable[Value]) -> None:
     for each in others:
         if type(each.value) is not type(first.value):
             raise ArchgenError(
-                f"{name} is {_KINDS[type(each.value)]} here, but {_KINDS[type(first.value)]} "
+                f"{name} is {KINDS[type(each.value)]} here, but {KINDS[type(first.value)]} "
                 f"on line {first.place.line}; use one kind",
                 each.place,
             )
 
 
-def _size_range(written: Value) -> Range:
+def _size_range(written: Value, what: str = "a size") -> Range:
     if not isinstance(written.value, dict):
         (only, *more) = written.bare()
         if more or type(only) is not int or only < 0:
-            raise ArchgenError("a size takes one number, or min and max", written.place)
+            raise ArchgenError(f"{what} takes one number, or min and max", written.place)
         return Range(only, only)
     within = Range(written.get("min") or 0, written.get("max"))
     if not within.includes(within.least):
         raise ArchgenError("min is more than max; swap them", written.place)
     return within
-
-
-MAX_NUMBER = 1 << 62
-MAX_EXPRESSION = 1000
-
-# The generated code keeps names that end in _ for itself, and C++ those with two in a row.
-_identifier = matching(
-    r"[A-Za-z](?:_?[A-Za-z0-9]){0,59}", "use a letter, then letters, digits and single _ inside"
-)
-_SIZE = integer(0, MAX_NUMBER)
-_RANGE = record({"min": _SIZE, "max": _SIZE})
-
-
-@reader(_identifier.schema)
-def _name(node: Node, place: Place) -> str:
-    name: str = _identifier(node, place)
-    if name in RESERVED:
-        raise ArchgenError(f'C++ reserves "{name}"; choose another name', place)
-    return name
-
-
-@reader({"type": ["string", "integer", "boolean"]})
-def _scalar(node: Node, place: Place) -> Scalar:
-    written: str = text(node, place)
-    refuse_ambiguous_number(written, place)
-    if written.lower() in ("true", "false"):
-        return written.lower() == "true"
-    if node.plain and written.lower() in ("yes", "no", "on", "off"):
-        raise ArchgenError(f"{written} is ambiguous; write true or false, or quote the name", place)
-    if written[:1].isalpha():
-        return str(_name(node, place))
-    number = whole_number(written.removeprefix("-"))
-    if number is None or number > MAX_NUMBER:
-        raise ArchgenError(
-            f"{quoted(written)} is not a whole number up to 2^62, true, false or a name", place
-        )
-    return -number if written.startswith("-") else number
-
-
-_SCALARS = one_or_more(_scalar)
-
-
-@reader(_SCALARS.schema | _RANGE.schema | {"type": ["object", *_SCALARS.schema["type"]]})
-def _key_or_size(node: Node, place: Place) -> Any:
-    return _SCALARS(node, place) if node.pairs is None else _RANGE(node, place)
-
-
-@reader({"type": ["string", "integer"]})
-def _expression(node: Node, place: Place) -> str:
-    written: str = text(node, place)
-    refuse_ambiguous_number(written, place)
-    if len(written) > MAX_EXPRESSION:
-        raise ArchgenError(f"longer than {MAX_EXPRESSION} characters; shorten it", place)
-    return re.sub(NUMBER_IN_TEXT, lambda found: str(whole_number(found[0])), written)
-
-
-_WHEN = open_record(
-    {
-        "needs": one_or_more(text).described("Features that the loaded image must have"),
-        "gpus": one_or_more(text).described("Such as sm_75, sm_80+, sm_80-sm_89 or Hopper"),
-    },
-    _name,
-    _key_or_size,
-)
-_TUNING = record(
-    {
-        "keys": table(_name, _SCALARS).described("What is known at compile time, with its values"),
-        "sizes": one_or_more(_name).described("Whole numbers that are known at run time"),
-        **dict.fromkeys(DEMANDS, _expression.described("An expression over values and keys")),
-        "choices": list_of(open_record({"when": _WHEN}, _name, _scalar)).described("Best first"),
-    }
-)
-TUNINGS = table(_name, _TUNING)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..config.settings import Output
 from ..errors import ArchgenError, Place
 from ..files import display
-from .newer_files import files_to_leave_out
+from .newer_files import files_to_leave_out, must_keep_tunings_in_one_file
 from .render import Renderer
 
 
@@ -37,8 +37,9 @@ def make_plan(
     claims: dict[str, Output] = {}
     for output in outputs:
         directory = _directory(output)
-        texts = renderer.render(output)
-        left_out = files_to_leave_out(output, texts, renderer.sources.own_files, note)
+        in_one_file = must_keep_tunings_in_one_file(output, renderer, note)
+        texts = renderer.render(output, tunings_in_one_file=in_one_file)
+        left_out = files_to_leave_out(output, texts, renderer, note)
         for name, text in texts.items():
             if name in left_out:
                 continue

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import traceback
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -21,7 +22,11 @@ from .sandbox import Misuse, Sandbox
 from .sources import BUILT_IN_PREFIX, Sources
 from .variables import template_variables
 
-FOR_TUNINGS = {"tunings.h": "tunings.h.j2"}
+ALL_TUNINGS = "tunings.h"
+_SHARED_BY_TUNINGS = {
+    f"tunings/detail/{name}.h": f"_tunings/{name}.h.j2"
+    for name in ("arithmetic", "choosing", "dispatch", "launch")
+}
 _INCLUDE = re.compile(r'^#\s*include "([^"]+)"', re.MULTILINE)
 
 
@@ -29,20 +34,28 @@ class Renderer:
     """Renders any number of outputs that share a database and the project's own templates."""
 
     def __init__(self, database: Database, directories: Sequence[Path]) -> None:
-        self.has_tunings = bool(tables_of(database))
+        self.tunings = list(tables_of(database))
+        # The headers that tunings.h includes, unless it is rendered in one file.
+        self.tuning_headers = {f"tunings/{name}.h": name for name in self.tunings}
+        self.tuning_parts = dict.fromkeys(self.tuning_headers, "_tunings/table.h.j2")
+        if self.tunings:
+            self.tuning_parts |= _SHARED_BY_TUNINGS
         self.vendors = [vendor for vendor in database.vendors if vendor.architectures]
         self.sources = Sources(directories)
         self.variables = template_variables(database)
         self.environment = Sandbox(jinja2.FunctionLoader(self._load))
 
-    def render(self, output: Output) -> dict[str, str]:
+    def render(self, output: Output, *, tunings_in_one_file: bool = False) -> dict[str, str]:
         preset = preset_of(output)
         names = names_for(output, preset)
         vendors = [each for each in self.vendors if each.section not in output.settings.left_out]
         variables = self.variables | names | {"_options": preset.options, "_vendors": vendors}
         available = preset.files | self.sources.own_files
-        if preset.name == DEFAULT and self.has_tunings:
-            available = FOR_TUNINGS | available
+        if preset.name == DEFAULT and self.tunings:
+            in_one_file = tunings_in_one_file or not self.can_split_tunings
+            parts = {} if in_one_file else self.tuning_parts
+            available = {ALL_TUNINGS: f"{ALL_TUNINGS}.j2"} | parts | available
+            variables["_in_one_file"] = in_one_file
         default = available if preset.name == DEFAULT else preset.files
         wanted = list(output.settings.files or default)
         texts: dict[str, str] = {}
@@ -50,11 +63,22 @@ class Renderer:
             if name not in available:
                 raise ArchgenError(unknown("file", name, available), output.place_of("files"))
             if name not in texts:
-                own_names = {"file": name, "include_guard": _include_guard(name, preset, names)}
+                own_names = {
+                    "file": name,
+                    "include_guard": _include_guard(name, preset, names),
+                    "_to_output": "../" * name.count("/"),
+                    "_tuning": self.tuning_headers.get(name),
+                }
                 texts[name] = self._text(available[name], variables | own_names)
                 # A header that is chosen brings the siblings that it includes.
                 wanted += [each for each in included_by(name, texts[name]) if each in available]
         return dict(sorted(texts.items()))
+
+    @property
+    def can_split_tunings(self) -> bool:
+        """Whether each of `tuning_parts` has an include guard, and so a path, of its own."""
+        guards = Counter(map(_guard_words, (*self.tuning_parts, *self.sources.own_files)))
+        return all(guards[_guard_words(name)] == 1 for name in self.tuning_parts)
 
     def _load(self, name: str) -> tuple[str, str, None] | None:
         path = self.sources.find(name)
@@ -105,6 +129,10 @@ class Renderer:
 def _include_guard(name: str, preset: Preset, names: Mapping[str, str]) -> str:
     owner = names["prefix"] if "prefix" in preset.defaults else names["namespace"].upper()
     return re.sub(r"[^A-Za-z0-9]+", "_", f"{owner}_GENERATED_{name.upper()}")
+
+
+def _guard_words(name: str) -> str:
+    return re.sub(r"[^A-Z0-9]+", "_", name.upper())
 
 
 def included_by(name: str, text: str) -> list[str]:

@@ -1,80 +1,171 @@
-"""A tuning's table, as tunings.h spells it."""
+"""A tuning's table, as its header spells it."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import re
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from ..database.database import Database
-from ..model.tuning import DEMANDS, Range, Scalar, spelled
-from ..vendors.nvidia.facts import assuming, smallest_architecture
+from ..model.tuning import Choice, Range, Scalar
+from ..vendors.nvidia.facts import assuming, first_unknown_number, smallest_architecture
 from ..vendors.nvidia.rendering.features import enumerators
 from ..vendors.nvidia.targets import Target
-from .table import Keys, Row, Table, enumerations, tables_of
+from .in_cpp import Column, NotInCpp, in_cpp
+from .table import Table, tables_of
 
-_INT_BITS = 32
-
-
-class Field(NamedTuple):
-    name: str
-    type: str
+_WIDTH = 100
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 class CppTable:
-    def __init__(self, table: Table, features: dict[str, str]) -> None:
+    def __init__(self, table: Table, features: Mapping[str, str], taken: Collection[str]) -> None:
         self.table, self.features = table, features
         tuning = table.tuning
-        self.name, self.sizes = tuning.name, tuning.sizes
-        self.enumerations = {
-            f"{self.name}_{field}": names for field, names in enumerations(tuning).items()
-        }
-        self.keys = [self._field(name, values) for name, values in tuning.keys.items()]
-        values = [
-            self._field(name, [choice.values[name] for choice in tuning.choices])
-            for name in tuning.choices[0].values
-        ]
-        demands = [Field(name, "int") for name in DEMANDS]
-        # A key or a value may be one of the demands.
-        self.fields = list(dict.fromkeys([*self.keys, Field("index", "int"), *values, *demands]))
-        self.row_count = sum(map(len, table.rows.values()))
-        self.most_needs = max(len(choice.needs) for choice in tuning.choices) or 1
-        self.most_gpus = max(len(choice.gpus) for choice in tuning.choices) or 1
+        self.name, self.sizes, self.size = tuning.name, tuning.sizes, table.size
+        self.enumerations = table.enumerations
+        self.choice_count = len(tuning.choices)
+        self.keys = [table.columns[name] for name in tuning.keys]
+        self.key_parameters = [f"{key.type} {key.name}" for key in self.keys]
+        self.key_types = [f"Key{at}_" for at in range(len(self.keys))]
+        self.values = [table.columns[name] for name in tuning.choices[0].values]
+        shared_memory = Column("shared_memory", "int", [0])
+        self.computed = [table.columns.get(name, shared_memory) for name in table.formulas]
+        self.uses_warp_size = table.uses_warp_size
+        self.has_keys_type = bool(self.keys) and f"{self.name}_keys" not in taken
 
-    def _field(self, name: str, values: Iterable[Scalar]) -> Field:
-        first, *others = values
-        if isinstance(first, str):
-            return Field(name, f"{self.name}_{name}")
-        if isinstance(first, bool):
-            return Field(name, "bool")
-        is_wide = any(int(each).bit_length() >= _INT_BITS for each in (first, *others))
-        return Field(name, "long long" if is_wide else "int")
+        choices = table.choices
+        self.most_needs = max([1, *(len(choice.needs) for choice in choices)])
+        self.most_gpus = max([1, *(len(choice.gpus) for choice in choices)])
+        self.most_devices = max([0, *(len(choice.devices) for choice in choices)])
+        self.tests_sms = any(choice.sms for choice in choices)
+        self.most_words = max([1, *(len(key.values) for key in self.keys if key.has_names)])
 
-    def literal(self, field: str, value: Scalar) -> str:
-        return f"{self.name}_{field}::{value}" if isinstance(value, str) else spelled(value)
+        # Each expression in C++. One that C++ cannot spell is looked up, in a function of its own.
+        self.formulas: dict[str, str] = {}
+        for column in self.computed:
+            with suppress(NotInCpp):
+                if not column.has_names:
+                    formula = table.formulas[column.name]
+                    self.formulas[column.name] = in_cpp(formula, table.columns, column.type)
 
-    def declared(self, key: Field) -> list[tuple[str, str]]:
-        """Each of the key's values, in C++ and in words."""
-        values = self.table.tuning.keys[key.name]
-        return [(self.literal(key.name, each), spelled(each)) for each in values]
-
-    def rows(self) -> str:
-        """The table's rows in labelled columns, grouped by their keys and best first."""
-        labels = [*(field.name for field in self.fields), "needs", "gpus", *self.sizes]
+    def choices(self) -> str:
+        """The choices in labelled columns."""
+        labels = ["index", *(each.name for each in self.values), "needs", "gpus", *self.sizes]
+        labels += ["sms"] * self.tests_sms + ["device"] * bool(self.most_devices)
         lines = [["  //", *labels]]
-        for keys, rows in self.table.rows.items():
-            lines += [["   {", *self._cells(keys, row)] for row in rows]
+        lines += [["   {", *self._cells(choice)] for choice in self.table.tuning.choices]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  " + " ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
-    def _cells(self, keys: Keys, row: Row) -> list[str]:
-        choice, values = row.choice, self.table.values(keys, row)
-        cells = [self.literal(field.name, values[field.name]) for field in self.fields]
-        cells.append(_braced(f"Feature::{self.features[name]}" for name in choice.needs))
+    def _cells(self, choice: Choice) -> list[str]:
+        cells = [str(choice.position), *(x.literal(choice.values[x.name]) for x in self.values)]
+        note = ""
+        if not choice.is_for_cuda:
+            choice, note = choice._replace(needs=(), gpus=(), devices=()), "  // not for CUDA"
+        cells.append(_braced(f"Feature_::{self.features[name]}" for name in choice.needs))
         cells.append(_braced(map(_range, choice.gpus)))
         if sizes := [_range(choice.sizes.get(name, Range())) for name in self.sizes]:
             sizes[0] = "{" + sizes[0]
             sizes[-1] += "}"
         cells += sizes
-        cells[-1] += "}"
-        return [f"{cell}," for cell in cells]
+        if self.tests_sms:
+            cells.append(_range(choice.sms or Range()))
+        if self.most_devices:
+            cells.append(_braced(f'"{words}"' for words in choice.devices))
+        return [*(f"{cell}," for cell in cells[:-1]), f"{cells[-1]}}},{note}"]
+
+    def key_tests(self) -> Iterator[str]:
+        """For each choice, a statement that adds its index if it admits the keys."""
+        for choice in self.table.choices:
+            tests = [
+                _is_one_of(key, key.name, choice.keys[key.name])
+                for key in self.keys
+                if len(choice.keys.get(key.name, key.values)) < len(key.values)
+            ]
+            yield _guarded(tests, f"found_.add({choice.position});", indent=4)
+
+    @cached_property
+    def tested_keys(self) -> set[str]:
+        declared = self.table.tuning.keys
+        conditions = (item for choice in self.table.choices for item in choice.keys.items())
+        return {name for name, values in conditions if len(values) < len(declared[name])}
+
+    def lookup(self, column: Column) -> Iterator[str]:
+        """The cases of a switch on the choice's index that returns the expression's value."""
+        used = self.table.keys_of[column.name]
+        indices: dict[tuple[str, ...], list[int]] = {}
+        for choice in self.table.choices:
+            cases = list(self.table.cases(choice, used))
+            results = [self.table.value(column.name, choice, keys) for keys in cases]
+            lines = [
+                _guarded(self._are(keys, choice), f"return {column.literal(result)};", indent=8)
+                for keys, result in zip(cases, results, strict=True)
+                if result != results[-1]
+            ]
+            lines.append(f"        return {column.literal(results[-1])};")
+            indices.setdefault(tuple(lines), []).append(choice.position)
+        for body, alike in indices.items():
+            yield from (f"      case {index}:" for index in alike)
+            yield from body
+
+    def _are(self, keys: Mapping[str, Scalar], choice: Choice) -> list[str]:
+        """Tests for these values of the keys, but for those that the choice settles."""
+        columns = (self.table.columns[name] for name in keys)
+        return [
+            _is_one_of(key, f"row_.{key.name}", [keys[key.name]])
+            for key in columns
+            if len(choice.keys.get(key.name, key.values)) > 1
+        ]
+
+    @staticmethod
+    def in_order(key: Column) -> list[str]:
+        """The key's values, rising as C++ compares them."""
+        return list(map(key.literal, key.values if key.has_names else sorted(key.values)))
+
+    @staticmethod
+    def wrapped(code: str, indent: int) -> str:
+        """The code in lines, which break only after a comma or an operator."""
+        joined = re.sub(r"(?<![,?:&|+*]) ", _NO_BREAK, code)
+        text = textwrap.fill(
+            joined,
+            _WIDTH,
+            initial_indent=" " * indent,
+            subsequent_indent=" " * (indent + 4),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return text.replace(_NO_BREAK, " ")
+
+
+def _is_one_of(key: Column, subject: str, values: Sequence[Scalar]) -> str:
+    """A test of the key. Three or more neighbouring numbers become a range."""
+    if key.type in ("int", "long long") and len(values) > 2:
+        declared = sorted(key.values)
+        first, last = declared.index(min(values)), declared.index(max(values))
+        if last - first + 1 == len(values):
+            lower = [f"{subject} >= {declared[first]}"] * (first > 0)
+            upper = [f"{subject} <= {declared[last]}"] * (last < len(declared) - 1)
+            return " && ".join(lower + upper)
+    return " || ".join(f"{subject} == {key.literal(value)}" for value in values)
+
+
+def _guarded(tests: Sequence[str], statement: str, indent: int) -> str:
+    margin = " " * indent
+    if not tests:
+        return margin + statement
+    terms = [f"({each})" if "||" in each and len(tests) > 1 else each for each in tests]
+    line = f"{margin}if ({' && '.join(terms)}) {statement}"
+    if len(line) <= _WIDTH:
+        return line
+    lines = [f"{margin}if ({terms[0]}"]
+    for term in terms[1:]:
+        if len(f"{lines[-1]} && {term}) {{") <= _WIDTH:
+            lines[-1] += f" && {term}"
+        else:
+            lines[-1] += " &&"
+            lines.append(f"{margin}    {term}")
+    return "\n".join(lines) + f") {{\n{margin}  {statement}\n{margin}}}"
 
 
 def _braced(items: Iterable[str]) -> str:
@@ -82,18 +173,19 @@ def _braced(items: Iterable[str]) -> str:
 
 
 def _range(within: Range) -> str:
-    return _braced([str(within.least), "kAny" if within.most is None else str(within.most)])
+    return _braced([str(within.least), "kAny_" if within.most is None else str(within.most)])
 
 
 class CppTunings:
     def __init__(self, database: Database) -> None:
         facts = database.nvidia
         features = enumerators(facts)
-        self.tables = [CppTable(table, features) for table in tables_of(database).values()]
-        needs = (x for each in database.tunings.values() for y in each.choices for x in y.needs)
-        self.needed = {name: features[name] for name in needs}
+        self.feature_names = [f'"{name}"' for name in features]  # in the order of Feature
+        tables = tables_of(database)
+        taken = {*tables, *(each.type for table in tables.values() for each in table.enumerations)}
+        self.tables = {name: CppTable(table, features, taken) for name, table in tables.items()}
 
         # No tuning tells the GPUs from this one on apart.
-        self.beyond = max({*facts.architectures, *facts.retired}) + 1
+        self.beyond = first_unknown_number(facts)
         self.unknown = assuming(facts, [Target(self.beyond)]).architectures[self.beyond]
         self.smallest = smallest_architecture(facts)

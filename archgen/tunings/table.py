@@ -1,133 +1,294 @@
-"""A tuning worked out: one row for each choice and each combination of keys that it admits."""
+"""A tuning worked out: what each choice asks of a GPU, for the keys that it admits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from ..database.database import Database
-from ..errors import ArchgenError
-from ..model.tuning import DEMANDS, Choice, Scalar, Tuning, spelled
-from .expressions import Formula
+from ..database.tuning_schema import MAX_NUMBER, name_problem
+from ..errors import ArchgenError, abridged, quoted
+from ..model.tuning import DEMANDS, KINDS, MAX_INT, Choice, Range, Scalar, Tuning, spelled
+from .expressions import WARP_SIZE, Formula, Scope
 from .fit import Demand, Fit
+from .growth import Growth
+from .in_cpp import Column, NotInCpp, column_of, in_cpp
 
-MAX_ROWS = 20_000  # in all of a database's tunings together
-
-_MAX_DEMAND = (1 << 31) - 1  # an int in C++
+MAX_CASES = 100_000  # for one expression
 
 Keys = tuple[Scalar, ...]
+Values = Mapping[str, Scalar]
 
 
-class Row(NamedTuple):
-    choice: Choice
-    demand: Demand
+class Table:
+    """Each expression is evaluated for each choice, over only the keys that it uses."""
 
+    def __init__(self, tuning: Tuning, fit: Fit) -> None:
+        self.tuning = tuning
+        self.choices = [choice for choice in tuning.choices if choice.is_for_cuda]
+        self._warp_size = fit.facts.common.warp_size
+        self.columns = _declared_columns(tuning)
+        self.formulas = _formulas(tuning, self.columns)
+        shared = self.formulas.get("shared_memory")
+        self.size = shared.size if shared else None  # the one that shared memory depends on
 
-class Table(NamedTuple):
-    tuning: Tuning
-    rows: dict[Keys, list[Row]]  # best first; a combination that no choice admits is absent
+        # For each expression, the keys that it uses, directly or through others.
+        self.keys_of: dict[str, tuple[str, ...]] = {name: (name,) for name in tuning.keys}
+        for name, formula in self.formulas.items():
+            self.keys_of[name] = self._keys_behind(formula.inputs)
+        self.demand_keys = self._keys_behind(DEMANDS)
+        self._require_few_cases("the fit", self.demand_keys)
 
-    def named(self, keys: Keys) -> dict[str, Scalar]:
-        return dict(zip(self.tuning.keys, keys, strict=True))
+        self._results: dict[str, dict[Keys, Scalar]] = {name: {} for name in self.formulas}
+        self._growths: dict[tuple[Keys, Range], Growth] = {}
+        inputs = {name for formula in self.formulas.values() for name in formula.inputs}
+        self.uses_warp_size = WARP_SIZE in inputs - {*self.columns, *self.formulas}
+        if self.uses_warp_size:
+            self.columns[WARP_SIZE] = Column(WARP_SIZE, "int", [self._warp_size])
+        for name in dict.fromkeys([*self.formulas, *DEMANDS]):
+            if not (name == "shared_memory" and self.size):
+                self._evaluate_everywhere(name)
+        if shared and self.size:
+            self._require_integer_arithmetic(shared)
 
-    def values(self, keys: Keys, row: Row) -> dict[str, Scalar]:
-        """The members that the choice's type has in C++."""
-        index = {"index": row.choice.position}
-        return {**index, **self.named(keys), **row.choice.values, **row.demand._asdict()}
+        # By the choice's position, then by the values of `demand_keys`.
+        self.demands: dict[int, dict[Keys, Demand]] = {}
+        for choice in self.choices:
+            cases = self.cases(choice, self.demand_keys)
+            demands = {tuple(keys.values()): self._demand(choice, keys) for keys in cases}
+            self.demands[choice.position] = demands
+            self._require_a_gpu(choice, fit)
 
+    @property
+    def enumerations(self) -> list[Column]:
+        return [column for column in self.columns.values() if column.has_names]
 
-def describe_keys(keys: Mapping[str, Scalar]) -> str:
-    return ", ".join(f"{name} {spelled(value)}" for name, value in keys.items())
+    def admitted(self, choice: Choice, keys: Sequence[str]) -> list[tuple[Scalar, ...]]:
+        """For each of those keys, the values that the choice admits."""
+        return [choice.keys.get(name, self.tuning.keys[name]) for name in keys]
 
+    def cases(self, choice: Choice, keys: Sequence[str]) -> Iterator[dict[str, Scalar]]:
+        """Each combination of those keys that the choice admits."""
+        for combination in product(*self.admitted(choice, keys)):
+            yield dict(zip(keys, combination, strict=True))
 
-def enumerations(tuning: Tuning) -> dict[str, list[str]]:
-    """Each key or value that holds names, with those names."""
-    columns = {name: list(values) for name, values in tuning.keys.items()}
-    for name in tuning.choices[0].values:
-        columns[name] = [choice.values[name] for choice in tuning.choices]
-    return {
-        name: list(dict.fromkeys(map(str, values)))
-        for name, values in columns.items()
-        if isinstance(values[0], str)
-    }
+    def demand(self, choice: Choice, keys: Values) -> Demand:
+        return self.demands[choice.position][tuple(keys[name] for name in self.demand_keys)]
+
+    def members(self, choice: Choice, keys: Values, sizes: Mapping[str, int]) -> dict[str, Scalar]:
+        """What the choice has in C++."""
+        derived = {name: self.value(name, choice, keys) for name in self.tuning.derived}
+        demand = self.demand(choice, keys).at(sizes)
+        demands = {name: getattr(demand, name) for name in DEMANDS}
+        return {"index": choice.position, **keys, **choice.values, **derived, **demands}
+
+    def value(self, name: str, choice: Choice, keys: Values) -> Scalar:
+        """A key's, value's or expression's value. It must not depend on a size."""
+        if name in keys:
+            return keys[name]
+        if name in choice.values:
+            return choice.values[name]
+        if name == WARP_SIZE and self.uses_warp_size:
+            return self._warp_size
+        inputs = self._inputs(name, choice, keys)
+        results, given = self._results[name], tuple(inputs.values())
+        if given not in results:
+            results[given] = self._evaluate(name, choice, inputs)
+        return results[given]
+
+    def _inputs(self, name: str, choice: Choice, keys: Values) -> dict[str, Scalar]:
+        return {each: self.value(each, choice, keys) for each in self.formulas[name].inputs}
+
+    def _keys_behind(self, names: Sequence[str]) -> tuple[str, ...]:
+        used = {key for name in names for key in self.keys_of.get(name, ())}
+        return tuple(key for key in self.tuning.keys if key in used)
+
+    def _require_few_cases(self, what: str, keys: Sequence[str]) -> None:
+        choices = self.tuning.choices
+        count = sum(prod(map(len, self.admitted(choice, keys))) for choice in choices)
+        if count > MAX_CASES:
+            raise ArchgenError(
+                f"{what} has more than {MAX_CASES:,} cases, one for each choice and each "
+                f"combination of {abridged(keys)} that it admits; let expressions use fewer keys, "
+                f'or name them under "when"',
+                self.tuning.place,
+            )
+
+    def _evaluate_everywhere(self, name: str) -> None:
+        """Checks each of its values, and notes its column."""
+        used = self._keys_behind([name])
+        self._require_few_cases(name, used)
+        found = set()
+        for choice in self.tuning.choices:
+            for keys in self.cases(choice, used):
+                found.add(value := self.value(name, choice, keys))
+                if name in DEMANDS:
+                    _require_in_range(name, value, choice, keys)
+        if name in self.formulas:
+            self.columns[name] = column_of(self.tuning.name, name, sorted(found))
+
+    def _evaluate(self, name: str, choice: Choice, inputs: Values) -> Scalar:
+        formula = self.formulas[name]
+        where = f"for the choice on line {choice.place.line}"
+        try:
+            result = formula.evaluate(inputs)
+        except Exception as error:  # an expression is a program, and may raise anything
+            raise ArchgenError(f"it fails {where}: {error}", formula.place) from None
+        if isinstance(result, float) and result.is_integer():
+            result = int(result)
+        if problem := self._problem_with(name, result):
+            raise ArchgenError(f"it is {_shown(result)} {where}, {problem}", formula.place)
+        assert isinstance(result, int | str)
+        return result
+
+    def _problem_with(self, name: str, result: object) -> str | None:
+        if type(result) is not int and (name in DEMANDS or type(result) not in KINDS):
+            return "which is not a whole number; use // or ceil_div to divide"
+        earlier = next(iter(self._results[name].values()), result)
+        if type(earlier) is not type(result):
+            return f"but {KINDS[type(earlier)]} elsewhere; give it one kind"
+        if isinstance(result, str) and (problem := name_problem(result)):
+            return f"and {problem}"
+        if name not in DEMANDS and isinstance(result, int) and abs(result) > MAX_NUMBER:
+            return "which is over 2^62; make it smaller"
+        return None
+
+    def _growth(self, choice: Choice, keys: Values) -> Growth:
+        """The choice's shared memory, once it is known never to fall."""
+        formula, size = self.formulas["shared_memory"], str(self.size)
+        inputs = self._inputs("shared_memory", choice, keys)
+        within = choice.sizes.get(size, Range())
+        given = tuple(inputs.values()), within
+        if given in self._growths:
+            return self._growths[given]
+        least = self._evaluate("shared_memory", choice, inputs | {size: within.least})
+        _require_in_range("shared_memory", least, choice, {**keys, size: within.least})
+        growth = Growth(formula, inputs)
+        try:
+            flaw = growth.flaw(within)
+        except ZeroDivisionError:
+            flaw = "it divides by zero"
+        if flaw:
+            raise ArchgenError(
+                f"for the choice on line {choice.place.line}, {flaw}; shared memory must never "
+                f"fall as a size grows, so change it, or give each range of sizes its own choice",
+                formula.place,
+            )
+        self._growths[given] = growth
+        return growth
+
+    def _require_integer_arithmetic(self, formula: Formula) -> None:
+        try:
+            in_cpp(formula, self.columns, "int")
+        except NotInCpp as part:
+            raise ArchgenError(
+                f"it uses the size {formula.size}, so C++ must work it out, but it has {part}; "
+                f'change that, or if that part needs no size, move it to "derived"',
+                formula.place,
+            ) from None
+
+    def _demand(self, choice: Choice, keys: Values) -> Demand:
+        threads, blocks = (int(self.value(name, choice, keys)) for name in ("threads", "blocks"))
+        if self.size is None:
+            return Demand(threads, int(self.value("shared_memory", choice, keys)), blocks)
+        growth = self._growth(choice, keys)
+        least = choice.sizes.get(self.size, Range()).least
+        return Demand(threads, growth.at(least), blocks, growth)
+
+    def _require_a_gpu(self, choice: Choice, fit: Fit) -> None:
+        """Raises unless the choice fits some GPU that it admits, for at least one set of keys."""
+        admitted = [gpu for gpu in fit.facts.architectures.values() if choice.admits(gpu.number)]
+        able = fit.able(choice.needs)
+        if not admitted or not able:
+            return  # an overlay may have removed what it is for
+        gpus = [gpu for gpu in admitted if gpu.number in able]
+        if not gpus:
+            problem = f"none of its gpus has {' and '.join(choice.needs)}; change one of the two"
+            raise ArchgenError(problem, choice.place)
+        demands = self.demands[choice.position]
+        if all(fit.problem(each, gpu) for each in demands.values() for gpu in reversed(gpus)):
+            keys, demand = min(demands.items(), key=lambda item: item[1].shared_memory)
+            named = dict(zip(self.demand_keys, keys, strict=True))
+            largest = max(gpus, key=lambda gpu: gpu.max_shared_memory_per_block)
+            raise ArchgenError(
+                f"this choice fits no GPU that it admits: {_with(named)}on "
+                f"{largest.target}, {fit.problem(demand, largest)}; make it smaller",
+                choice.place,
+            )
 
 
 @lru_cache(maxsize=1)  # a JIT compiler asks again for every kernel
 def tables_of(database: Database) -> dict[str, Table]:
-    """Each tuning's table, by name. Raises if a choice is impossible."""
-    tunings = database.tunings.values()
-    count = 0
-    for tuning in tunings:
-        count += sum(prod(map(len, _admitted(tuning, choice))) for choice in tuning.choices)
-        if count > MAX_ROWS:
-            raise ArchgenError(
-                f"the tunings come to more than {MAX_ROWS:,} rows, one for each choice and each "
-                f'combination of keys that it admits; use fewer keys, or name them under "when"',
-                tuning.place,
-            )
+    """Each tuning's table, by name. Raises if an expression is wrong, or a choice is impossible."""
     fit = Fit(database.nvidia)
-    return {tuning.name: _table(tuning, fit) for tuning in tunings}
+    tables = {name: Table(tuning, fit) for name, tuning in database.tunings.items()}
+    taken = set(tables)
+    for table in tables.values():
+        for column in table.enumerations:
+            if column.type in taken or column.type in table.columns:
+                problem = f"the enumeration of {column.name} would be a second {column.type}"
+                raise ArchgenError(f"{problem}; rename one", table.tuning.place)
+            taken.add(column.type)
+    return tables
 
 
-def _admitted(tuning: Tuning, choice: Choice) -> list[tuple[Scalar, ...]]:
-    return [choice.keys.get(name, values) for name, values in tuning.keys.items()]
+def describe(values: Values) -> str:
+    return ", ".join(f"{name} {spelled(value)}" for name, value in values.items())
 
 
-def _table(tuning: Tuning, fit: Fit) -> Table:
-    names = [*tuning.keys, *tuning.choices[0].values]
-    enumerators = [name for each in enumerations(tuning).values() for name in each]
-    # Each may use those before it.
-    formulas = {
-        name: Formula(tuning.demands[name], [*names, *DEMANDS[:position]], enumerators)
-        for position, name in enumerate(DEMANDS)
-    }
-    table = Table(tuning, {})
-    for choice in tuning.choices:
-        rows = {}
-        for keys in product(*_admitted(tuning, choice)):
-            values = {**table.named(keys), **choice.values}
-            demands: dict[str, int] = {}
-            for name, formula in formulas.items():
-                demands[name] = formula.value_for(choice, values | demands)
-            demand = Demand(**demands)
-            _require_sensible(demand, choice, table.named(keys))
-            rows[keys] = Row(choice, demand)
-        _require_a_gpu(fit, table, rows)
-        for keys, row in rows.items():
-            table.rows.setdefault(keys, []).append(row)
-
-    return table
+def _with(values: Values) -> str:
+    return f"with {describe(values)}, " if values else ""
 
 
-def _with(keys: Mapping[str, Scalar]) -> str:
-    return f"with {describe_keys(keys)}, " if keys else ""
+def _shown(result: object) -> str:
+    return quoted(result) if isinstance(result, str) else str(result)[:40]
 
 
-def _require_sensible(demand: Demand, choice: Choice, keys: Mapping[str, Scalar]) -> None:
-    for name, value in demand._asdict().items():
-        least = 0 if name == "shared_memory" else 1
-        if not least <= value <= _MAX_DEMAND:
-            problem = f"{_with(keys)}{name} comes to {value}; it must be {least} to {_MAX_DEMAND}"
-            raise ArchgenError(problem, choice.place)
+def _require_in_range(name: str, value: Scalar, choice: Choice, given: Values) -> None:
+    least = 0 if name == "shared_memory" else 1
+    if type(value) is not int or not least <= value <= MAX_INT:
+        problem = f"{_with(given)}{name} comes to {spelled(value)}"
+        raise ArchgenError(f"{problem}; it must be {least} to {MAX_INT}", choice.place)
 
 
-def _require_a_gpu(fit: Fit, table: Table, rows: Mapping[Keys, Row]) -> None:
-    """Raises unless the choice fits some GPU that it admits, for at least one set of keys."""
-    keys, (choice, demand) = min(rows.items(), key=lambda item: item[1].demand.shared_memory)
-    admitted = [gpu for gpu in fit.facts.architectures.values() if choice.admits(gpu.number)]
-    able = fit.able(choice.needs)
-    if not admitted or not able:
-        return  # an overlay has removed what it is for
-    gpus = [gpu for gpu in admitted if gpu.number in able]
-    if not gpus:
-        problem = f"none of its gpus has {' and '.join(choice.needs)}; change one of the two"
-        raise ArchgenError(problem, choice.place)
-    demands = {row.demand for row in rows.values()}
-    if all(fit.problem(each, gpu) for each in demands for gpu in reversed(gpus)):
-        largest = max(gpus, key=lambda gpu: gpu.max_shared_memory_per_block)
-        raise ArchgenError(
-            f"this choice fits no GPU that it admits: {_with(table.named(keys))}on "
-            f"{largest.target}, {fit.problem(demand, largest)}; make it smaller",
-            choice.place,
-        )
+def _declared_columns(tuning: Tuning) -> dict[str, Column]:
+    listed: dict[str, Iterable[Scalar]] = dict(tuning.keys)
+    for name in tuning.choices[0].values:
+        listed[name] = [choice.values[name] for choice in tuning.choices]
+    return {name: column_of(tuning.name, name, values) for name, values in listed.items()}
+
+
+def _formulas(tuning: Tuning, declared: Mapping[str, Column]) -> dict[str, Formula]:
+    """The tuning's expressions, each after those that it uses."""
+    columns = [column for column in declared.values() if column.has_names]
+    enumerators = dict.fromkeys(str(name) for column in columns for name in column.values)
+    formulas = {}
+    for name, expression in (dict(tuning.derived) | dict(tuning.demands)).items():
+        demands = DEMANDS[: DEMANDS.index(name)] if name in DEMANDS else DEMANDS
+        if name not in declared:
+            scope = Scope([*declared, *tuning.derived, *demands], enumerators, tuning.sizes)
+            formulas[name] = Formula(expression, scope)
+    _require_sizes_in_their_place(formulas)
+    graph = {name: [x for x in each.inputs if x in formulas] for name, each in formulas.items()}
+    try:
+        return {name: formulas[name] for name in TopologicalSorter(graph).static_order()}
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"it depends on itself: {' uses '.join(cycle)}; change one of them"
+        raise ArchgenError(problem, formulas[cycle[0]].place) from None
+
+
+def _require_sizes_in_their_place(formulas: Mapping[str, Formula]) -> None:
+    shared = formulas.get("shared_memory")
+    for formula in formulas.values():
+        if formula is shared and len(formula.sizes) > 1:
+            problem = f"it may use one size, not {' and '.join(formula.sizes)}"
+            raise ArchgenError(f"{problem}; work out one from them, and pass that", formula.place)
+        uses_shared = shared and shared.size and "shared_memory" in formula.inputs
+        if formula is not shared and (formula.size or uses_shared):
+            raise ArchgenError(
+                f"it must be known at compile time, and {formula.size or 'shared_memory'} is not; "
+                f'only shared_memory and "when" may use a size',
+                formula.place,
+            )

@@ -274,7 +274,7 @@ def test_a_long_diff_is_cut_and_says_so(cli, write):
 
 
 TUNING = "tunings: {t: {threads: 32, choices: [{tile: 1}]}}"
-NEWER = {"target_features.h", "loaded_target.h", "tensor_map.h", "tunings.h"}
+NEWER = {"target_features.h", "loaded_target.h", "tensor_map.h", "tunings.h", "tunings/t.h"}
 
 
 @pytest.mark.parametrize(
@@ -282,8 +282,8 @@ NEWER = {"target_features.h", "loaded_target.h", "tensor_map.h", "tunings.h"}
     [
         ("tensor_map.h", set()),
         ("tunings.h", set()),
-        ("loaded_target.h", {"tunings.h"}),
-        ("target_features.h", {"loaded_target.h", "tunings.h"}),
+        ("loaded_target.h", {"tunings.h", "tunings/t.h"}),
+        ("target_features.h", {"loaded_target.h", "tunings.h", "tunings/t.h"}),
     ],
 )
 def test_a_projects_file_wins_over_a_newer_default_one(cli, write, name, left_out):
@@ -295,7 +295,8 @@ def test_a_projects_file_wins_over_a_newer_default_one(cli, write, name, left_ou
         assert all(each in note for each in left_out)
     assert mine.read_bytes() == b"// caf\xe9\r\nint mine;"
     assert NEWER - snapshot("out").keys() == left_out
-    assert len(snapshot("out")) == 12 - len(left_out)
+    shared_by_tunings = 0 if left_out else 4
+    assert len(snapshot("out")) == 13 + shared_by_tunings - len(left_out)
     mine.unlink()
     cli("check", *options, status=1)
 

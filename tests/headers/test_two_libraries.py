@@ -91,7 +91,7 @@ def test_each_library_answers_for_itself(cli, write, compiler):
 def test_editing_a_tuning_changes_no_other_header(cli, write):
     cli("render", "--out=gpu", "--data", write("gpus.yaml", OVERLAYS["first"]))
     write("gpus.yaml", OVERLAYS["first"].replace("tile: 16", "tile: 17"))
-    assert cli("render", "--out=gpu", "--data=gpus.yaml").err == "wrote gpu/tunings.h\n"
+    assert cli("render", "--out=gpu", "--data=gpus.yaml").err == "wrote gpu/tunings/gemm.h\n"
 
 
 @pytest.mark.compiler

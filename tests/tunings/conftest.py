@@ -14,6 +14,8 @@ def overlay():
 def headers(overlay, tmp_path_factory):
     """The option that finds a rendering of tunings.yaml."""
     directory = tmp_path_factory.mktemp("tunings")
-    for name, text in archgen.render_headers(database=archgen.load(overlay)).items():
+    files = ["tunings.h", "tunings/attention.h"]
+    for name, text in archgen.render_headers(files=files, database=archgen.load(overlay)).items():
+        (directory / name).parent.mkdir(exist_ok=True, parents=True)
         (directory / name).write_text(text)
     return f"-I{directory}"

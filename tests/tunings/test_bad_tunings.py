@@ -41,7 +41,7 @@ GOOD = """tunings:
         ("gpus: sm_120", "rows: {most: 8}", 9, "unknown key"),
         ("gpus: sm_120", "rows: [1, 2]", 9, "one number"),
         ("warps * 32", "warp * 32", 5, 'did you mean "warps"'),
-        ("warps * 32", "rows * 32", 5, "unknown value or key"),
+        ("warps * 32", "rows * 32", 5, "known at compile time, and rows is not"),
         (
             "warps * 32",
             "warps * 32 / 3",
@@ -62,7 +62,6 @@ GOOD = """tunings:
         ("tile", "dim", 8, "a key already"),
         ("[64, 128]", "[half, float]", 3, 'C++ reserves "float"'),
         ("  t:", "  switch:", 2, 'C++ reserves "switch"'),
-        ("dim: [64, 128]", ", ".join(f"k{n}: [1, 2, 3]" for n in range(40)), 2, "20,000 rows"),
     ],
 )
 def test_bad_tuning(cli, write, project, old, new, line, message):
@@ -96,6 +95,6 @@ def test_names_that_the_generated_code_uses_too(cli, write, project):
     source = """#include "tunings.h"
 using Tuning = archgen::tunings::arch<64, 1>;
 static_assert(archgen::choice_index<Tuning>(archgen::arch(80), {80}, {1}) == 0);
-static_assert(Tuning::Table_::Values_<1>::shared_memory == 2048 + 16 + 6);
+static_assert(Tuning::Keys_::row(0).shared_memory == 2048 + 16 + 6);
 int main() {}"""
     assert run(host_program(project, source, "-std=c++17")) == ""

@@ -45,11 +45,8 @@ def test_a_pass_has_only_the_choices_that_it_can_be_given(write, headers, target
     (ptx,) = Path().glob("k*.ptx")
     kernels = re.findall(r"(?s)\.entry \w*attend\w*?Li128EEELi(\d)E.*?\n}", ptx.read_text())
     bodies = re.findall(r"(?s)\.entry \w*attend.*?\n}", ptx.read_text())
-    index_of_row = {"5": 0, "6": 1, "7": 3, "8": 4}
-    assert len(kernels) == len(bodies) == 4
-    working = {
-        index_of_row[row] for row, body in zip(kernels, bodies, strict=True) if "trap" not in body
-    }
+    assert sorted(kernels) == ["0", "1", "3", "4"]  # the names show the choices' own indices
+    working = {int(x) for x, body in zip(kernels, bodies, strict=True) if "trap" not in body}
     assert working == compiled
     bound = re.search(r"(?s)image_probe.*?\.maxntid (\d+)", ptx.read_text())[1]
     number, variant = divmod(int(bound) - 1, 3)
