@@ -1,17 +1,20 @@
 """Prints each of archgen's costs beside a peer's, measured in one run.
 
-Usage: python benchmarks/run.py [check] [includes] [growth] [verify] [audit] [inspect] [gpu]
+Usage: python benchmarks/run.py [check] [includes] [choices] [growth] [verify] [audit] [inspect]
+                                [gpu]
 """
 
 import compileall
 import contextlib
 import csv
 import os
+import random
 import shutil
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from measure import (
@@ -27,7 +30,7 @@ from measure import (
     report_time,
 )
 
-BY_SIZE = """tunings:
+TUNINGS = """tunings:
   by_size:
     sizes: [rows]
     threads: 128
@@ -38,6 +41,15 @@ BY_SIZE = """tunings:
       - {when: {rows: {max: 16}}, tile: 16}
       - {when: {rows: {max: 128}}, tile: 64}
       - {tile: 128}
+  by_key:
+    keys: {head_dim: [64, 96, 128, 256], causal: [false, true]}
+    sizes: [columns]
+    threads: 128
+    shared_memory: columns * head_dim * 4 if cached else 0
+    choices:
+      - {when: {device: H20}, cached: false}
+      - {when: {sms: {min: 2}}, cached: true}
+      - {cached: false}
 """
 CUBLAS = "nvidia-cublas==13.11.0.59"
 CURAND = ROOT / ".tools" / "curand"
@@ -122,6 +134,30 @@ def includes() -> None:
     )
 
 
+def choices() -> None:
+    tiles = list(enumerate(product(range(1, 6), range(1, 6), range(2, 18, 2))))
+    write("cases.h", "".join(f"CASE({n}, {', '.join(map(str, tile))})\n" for n, tile in tiles))
+    listed = "".join(
+        f"    - {{when: {{shape: {n}}}, rows: {rows}, columns: {columns}, depth: {depth}}}\n"
+        for n, (rows, columns, depth) in tiles
+    )
+    shapes = {"size": "sizes: [shape]", "key": f"keys: {{shape: {list(range(len(tiles)))}}}"}
+    for kind, shape in shapes.items():
+        text = f"tunings:\n  gemm:\n    {shape}\n    threads: 256\n    choices:\n{listed}"
+        once([ARCHGEN, "render", "--out", kind, "--data", write(f"{kind}.yaml", text)])
+    source = ROOT / "benchmarks" / "many_choices.cu"
+    nvcc = [CUDA / "bin" / "nvcc", "-O2", "-std=c++17", "-arch=sm_80", "-c", source]
+    by_size, by_key, by_hand = in_turns(
+        3,
+        partial(once, [*nvcc, "-Isize"]),
+        partial(once, [*nvcc, "-Ikey", "-DBY_KEY"]),
+        partial(once, [*nvcc, "-I.", "-DBY_HAND"]),
+    )
+    peer = "the same kernels and a switch"
+    report_time(f"compiling {len(tiles)} choices, by size", by_size, by_hand, peer, 1.1)
+    report_time(f"compiling {len(tiles)} choices, by key", by_key, by_hand, peer, 1.1)
+
+
 def many_architectures(count: int) -> str:
     entries = "".join(
         f"  sm_{n}: {{like: sm_120, family: sm_{n // 10 * 10}, max_threads_per_sm: 1536, "
@@ -156,10 +192,26 @@ def growth() -> None:
         once([ARCHGEN, "render", *out, overlay("old", 2)])
         return partial(once, [ARCHGEN, "check", *out, overlay("new", 3)], statuses=(1,))
 
+    def requiring(count: int):
+        draw = random.Random(1).randrange
+
+        def within() -> str:
+            least = draw(4096)
+            return f"{{min: {least}, max: {least + draw(4096)}}}"
+
+        listed = "".join(
+            f"    - {{when: {{m: {within()}, n: {within()}, k: {within()}}}, tile: {n}}}\n"
+            for n in range(count)
+        )
+        table = f"  t:\n    sizes: [m, n, k]\n    threads: 32\n    choices:\n{listed}"
+        data = write(f"r{count}.yaml", f"tunings:\n{table}    - {{tile: 0}}\n")
+        return partial(once, [ARCHGEN, "tunings", "--targets=9.0", "--require=9.0", "--data", data])
+
     report_growth("2,000 architectures", *in_turns(3, rendering(2000, 1), rendering(200, 1)))
     report_growth("200 outputs", *in_turns(3, rendering(0, 200), rendering(0, 20)))
     report_growth("coverage of 2,000", *in_turns(3, covering(2000), covering(200)))
     report_growth("failing check, 10,000 macros", *in_turns(3, failing(10000), failing(1000)))
+    report_growth("--require, 1,000 choices", *in_turns(3, requiring(1000), requiring(100)))
 
 
 def verify() -> None:
@@ -231,7 +283,7 @@ def gpu() -> None:
         return
     nvcc = shutil.which("nvcc") or CUDA / "bin" / "nvcc"
     source = ROOT / "benchmarks" / "runtime_calls.cu"
-    once([sys.executable, "-m", "archgen", "render", "--out=.", "--data", write("t.yaml", BY_SIZE)])
+    once([sys.executable, "-m", "archgen", "render", "--out=.", "--data", write("t.yaml", TUNINGS)])
     once([nvcc, "-O2", "-std=c++17", "-arch=native", "-I.", source, "-o", "calls"])
     goals = {
         "active_blocks_per_sm": 1 / 10,
@@ -254,7 +306,8 @@ def gpu() -> None:
 
 if __name__ == "__main__":
     benchmarks = {
-        each.__name__: each for each in (check, includes, growth, verify, audit, inspect, gpu)
+        each.__name__: each
+        for each in (check, includes, choices, growth, verify, audit, inspect, gpu)
     }
     if not benchmarks.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)

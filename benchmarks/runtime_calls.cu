@@ -154,11 +154,19 @@ int main() {
     using Tuning = archgen::tunings::by_size;
     return archgen::dispatch<Tuning>({in.threads}, [](auto choice) { return choice.tile; });
   };
-  compare("dispatch:cudaGetDevice", 500, dispatching, [](const Input& in) {
+  const auto asking = [](const Input& in) {
     int device = 0;
     cudaGetDevice(&device);
     return device + in.threads;
-  });
+  };
+  compare("dispatch:cudaGetDevice", 500, dispatching, asking);
+  // Random keys, and rows on both sides of the limit on shared memory.
+  compare("dispatch:with_run_time_keys", 500, [](const Input& in) {
+    static constexpr int kHeadDims[] = {64, 96, 128, 256};
+    const int drawn = in.shared;
+    const archgen::tunings::by_key_keys keys{kHeadDims[drawn % 4], drawn % 8 < 4};
+    return archgen::dispatch(keys, {in.threads}, [](auto choice) { return choice.shared_memory; });
+  }, asking);
   compare("dispatch_beside:cub::PtxVersion", 500, dispatching, [](const Input& in) {
     int version = 0;
     cub::PtxVersion(version);
