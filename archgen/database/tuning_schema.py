@@ -48,6 +48,14 @@ def identifier(node: Node, place: Place) -> str:
     return name
 
 
+@reader(_spelling.schema)
+def _derived_name(node: Node, place: Place) -> str:
+    if re.search(r"[)\]]", text(node, place)):
+        problem = "inside { }, a comma ends the expression before this; put that one in quotes"
+        raise ArchgenError(problem, place)
+    return str(identifier(node, place))
+
+
 @reader({"type": ["string", "integer", "boolean"]})
 def _scalar(node: Node, place: Place) -> Scalar:
     written: str = text(node, place)
@@ -109,7 +117,9 @@ _TUNING = record(
         ),
         "sizes": one_or_more(identifier).described("Whole numbers that are known at run time"),
         "defaults": table(identifier, _scalar).described("For choices that leave a value out"),
-        "derived": table(identifier, _expression).described("Named expressions, used like values"),
+        "derived": table(_derived_name, _expression).described(
+            "Named expressions, used like values"
+        ),
         **dict.fromkeys(DEMANDS, _expression.described("An expression over values and keys")),
         "choices": list_of(open_record({"when": _WHEN}, identifier, _scalar)).described(
             "Best first"

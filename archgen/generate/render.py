@@ -4,7 +4,7 @@ import posixpath
 import re
 import traceback
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from ..config.settings import Output
 from ..database.database import Database
 from ..errors import ArchgenError, Place, unknown
 from ..files import display, read_input
-from ..tunings.table import tables_of
+from ..tunings.macro_names import require_no_macro_names
+from ..tunings.table import Table, tables_of
 from . import banner
 from .presets import DEFAULT, Preset, names_for, preset_of
 from .sandbox import Misuse, Sandbox
@@ -34,7 +35,7 @@ class Renderer:
     """Renders any number of outputs that share a database and the project's own templates."""
 
     def __init__(self, database: Database, directories: Sequence[Path]) -> None:
-        self.tunings = list(tables_of(database))
+        self.tunings = tables_of(database)
         # The headers that tunings.h includes, unless it is rendered in one file.
         self.tuning_headers = {f"tunings/{name}.h": name for name in self.tunings}
         self.tuning_parts = dict.fromkeys(self.tuning_headers, "_tunings/table.h.j2")
@@ -72,6 +73,7 @@ class Renderer:
                 texts[name] = self._text(available[name], variables | own_names)
                 # A header that is chosen brings the siblings that it includes.
                 wanted += [each for each in included_by(name, texts[name]) if each in available]
+        require_no_macro_names(self._tables_in(texts), names.get("prefix", ""), texts.values())
         return dict(sorted(texts.items()))
 
     @property
@@ -79,6 +81,15 @@ class Renderer:
         """Whether each of `tuning_parts` has an include guard, and so a path, of its own."""
         guards = Counter(map(_guard_words, (*self.tuning_parts, *self.sources.own_files)))
         return all(guards[_guard_words(name)] == 1 for name in self.tuning_parts)
+
+    def _tables_in(self, files: Collection[str]) -> list[Table]:
+        """The tunings that our templates have written into those files."""
+        ours = set(files).difference(self.sources.own_files)
+        return [
+            self.tunings[name]
+            for header, name in self.tuning_headers.items()
+            if header in ours or ALL_TUNINGS in ours
+        ]
 
     def _load(self, name: str) -> tuple[str, str, None] | None:
         path = self.sources.find(name)

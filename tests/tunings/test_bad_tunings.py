@@ -1,10 +1,19 @@
 """A wrong tuning gets one message with its line, and nothing is written."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
-from support.compilers import host_program, run
+from support.compilers import host_program, nvcc, run
+from support.two_units import SOURCES
 
+import archgen
+from archgen.database.tuning_schema import name_problem
+from archgen.model.tuning import DEMANDS
+from archgen.tunings.macro_names import system_macros
+
+OF_A_CHOICE = {"index", "compiled_here", "needs", "gpus", "detail", *DEMANDS}
 GOOD = """tunings:
   t:
     keys: {dim: [64, 128]}
@@ -62,6 +71,24 @@ GOOD = """tunings:
         ("tile", "dim", 8, "a key already"),
         ("[64, 128]", "[half, float]", 3, 'C++ reserves "float"'),
         ("  t:", "  switch:", 2, 'C++ reserves "switch"'),
+        ("tile", "M_E", 8, '"M_E" is a macro'),
+        ("tile", "ARCHGEN_ARCH", 8, '"ARCHGEN_ARCH" is a macro'),
+        ("{dim:", "{order: [BIG_ENDIAN], dim:", 3, '"BIG_ENDIAN" is a macro'),
+        ("    choices", "    derived: {a: \"'EIO'\"}\n    choices", 7, '"EIO" is a macro'),
+        ("    choices", "    derived: {a: b, b: a}\n    choices", 7, "depends on itself"),
+        ("    choices", "    derived: {a: rows}\n    choices", 7, "known at compile time"),
+        ("    choices", "    derived: {tile: 1}\n    choices", 7, "a value already"),
+        ("    choices", "    derived: {a: max(dim, 1)}\n    choices", 7, "quotes"),
+        ("    choices", "    defaults: {tile: wide}\n    choices", 9, "one kind"),
+        ("0 * threads", "9000 - rows", 6, "it falls from 17192 to 17191 as rows goes from 0 to 1"),
+        ("0 * threads", "rows % 512", 6, "as rows goes from 511 to 512"),
+        ("0 * threads", "(rows if rows < 70000 else 0)", 6, "from 69999 to 70000"),
+        ("0 * threads", "rows / 2", 6, "C++ must work it out"),
+        ("0 * threads", "rows // (dim - 64)", 6, "zero"),
+        ("gpus: sm_120", "device: '--'", 9, "names no device"),
+        ("gpus: sm_120", "sms: 0", 9, "at least 1 SM"),
+        ("gpus: sm_120", "sms: [40, 60]", 9, "one number"),
+        ("gpus: sm_120", "gpus: sm_120, needs: mfma", 9, "two vendors"),
     ],
 )
 def test_bad_tuning(cli, write, project, old, new, line, message):
@@ -70,6 +97,32 @@ def test_bad_tuning(cli, write, project, old, new, line, message):
     assert re.match(rf"gpus\.yaml:{line}\b", error), error
     assert message in error
     assert not (project / "out").exists()
+
+
+def test_an_expression_over_too_many_keys(cli, write):
+    names = [f"k{at}" for at in range(17)]
+    keys = ", ".join(f"{name}: [1, 2]" for name in names)
+    overlay = "tunings:\n  t:\n    keys: {{{}}}\n    threads: {}\n    choices: [{{tile: 1}}]"
+    write("gpus.yaml", overlay.format(keys, " + ".join(names)))
+    assert "more than 100,000 cases" in cli("render", "--out=o", "--data=gpus.yaml", status=2).err
+    write("gpus.yaml", overlay.format(keys, " + ".join(names[:3])))
+    cli("render", "--out=o", "--data=gpus.yaml")
+
+
+def test_a_macros_name_matters_only_where_the_tuning_is_rendered(write):
+    database = archgen.load(write("gpus.yaml", GOOD.replace("tile", "M_E")))
+    assert "arch.h" in archgen.render_headers(files=["arch.h"], database=database)
+    assert archgen.choose("t", 90, keys={"dim": 64}, sizes={"rows": 1}, database=database)["M_E"]
+
+
+@pytest.mark.compiler
+def test_the_listed_macros_are_the_compilers(write, headers):
+    source = write("k.cu", '#include "tunings.h"')
+    listing = run(nvcc(), "-std=c++17", "-E", "-Xcompiler", "-dM", headers, source)
+    defined = set(re.findall(r"(?m)^#define (?!ARCHGEN_)([A-Za-z]\w*) ", listing))
+    # Each version of the C library has a few of its own.
+    assert len(defined ^ system_macros()) < len(defined) / 10
+    assert {"M_E", "EIO", "CHAR_BIT", "cudaStreamLegacy"} <= defined & system_macros()
 
 
 def test_only_an_output_with_tunings_gets_the_header_and_the_projects_own_wins(cli, write, project):
@@ -98,3 +151,29 @@ static_assert(archgen::choice_index<Tuning>(archgen::arch(80), {80}, {1}) == 0);
 static_assert(Tuning::Keys_::row(0).shared_memory == 2048 + 16 + 6);
 int main() {}"""
     assert run(host_program(project, source, "-std=c++17")) == ""
+
+
+@pytest.mark.compiler
+def test_every_name_in_a_header_may_be_a_projects_too(cli, write, overlay):
+    cli("render", "--out=ours", "--data", overlay, "--data", SOURCES / "softmax.yaml")
+    code = re.sub("//.*", "", "".join(x.read_text() for x in Path("ours/tunings").rglob("*.h")))
+    names = sorted(
+        name
+        for name in set(re.findall(r"\b[A-Za-z]\w*", code)) - system_macros() - OF_A_CHOICE
+        if not name_problem(name) and not name.startswith("ARCHGEN_")
+    )
+    assert {"Feature", "Range", "kAny", "archgen", "std", "fixed", "floor_div"} <= set(names)
+    table = {
+        "keys": {"k0": names},
+        "sizes": ["s0"],
+        "threads": "32",
+        "shared_memory": "(s0 + v0) // 3",
+        "choices": [{"when": {"needs": "tma", "sms": 1}, "v0": 1} | dict.fromkeys(names, 2)],
+    }
+    cli("render", "--out=.", "--data", write("gpus.json", json.dumps({"tunings": {"t0": table}})))
+    source = """#include "tunings.h"
+int call() {
+  using Tuning = archgen::tunings::t0<archgen::tunings::t0_k0::Feature>;
+  return archgen::dispatch<Tuning>({1}, [](auto choice) { return choice.Feature; });
+}"""
+    run(nvcc(), "-std=c++17", "-c", write("k.cu", source))
