@@ -145,7 +145,7 @@ architectures:
     exceptions: *early_fence
   sm_80:
     name: Ampere
-    products: [A100, A30]
+    products: [A100, A30, A800]
     like: sm_70
     cuda: {since: "11.0"}
     max_threads_per_sm: 2048
@@ -188,7 +188,7 @@ architectures:
   sm_89:
     name: Ada
     products: [L40S, RTX 4090, L4, L40, RTX 4080, RTX 4070, RTX 4060, RTX 4050, RTX 6000 Ada,
-               RTX 5000 Ada, RTX 4000 Ada]
+               RTX 5000 Ada, RTX 4000 Ada, L20]
     like: sm_86
     cuda: {since: "11.8"}
     max_threads_per_sm: 1536
@@ -198,7 +198,7 @@ architectures:
       <<: *early_fence
   sm_90:
     name: Hopper
-    products: [H100, H200, GH200]
+    products: [H100, H200, GH200, H20, H800]
     like: sm_80
     cuda: {since: "11.8"}
     max_threads_per_sm: 2048
