@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from math import lcm
 from typing import NamedTuple
 
 from jinja2 import nodes
@@ -11,6 +12,7 @@ from ..model.tuning import MAX_LONG_LONG, Range, Scalar
 from .expressions import Formula, function_of
 
 _MAX_STRETCHES = 2_000  # a condition on the size takes about 130
+_MAX_PERIOD = 65_536
 
 
 class Growth:
@@ -45,7 +47,7 @@ class Growth:
         """How the bytes may fall as the size grows; None if they never do.
 
         It bounds the step from each size to the next. Where that is too coarse it halves the
-        stretch of sizes, down to single steps, which it evaluates.
+        stretch of sizes, until the steps repeat or are a single one, and then evaluates them.
         """
         size = self.size
         stretches = [_Span(within.least, within.last)]
@@ -53,14 +55,17 @@ class Growth:
             if not stretches:
                 return None
             least, most = stretch = stretches.pop()
-            if _Analysis(self, stretch).trend(self.formula.tree).step.least >= 0:
+            _, step, period = _Analysis(self, stretch).trend(self.formula.tree)
+            if step.least >= 0:
                 continue
-            if most - least > 1:
+            if most - least > 1 and not 0 < period <= _MAX_PERIOD:
                 middle = (least + most) // 2
                 stretches += [_Span(middle, most), _Span(least, middle)]
-            elif self.at(most) < self.at(least):
-                before, after = self.at(least), self.at(most)
-                return f"it falls from {before} to {after} as {size} goes from {least} to {most}"
+                continue
+            for at in range(least, min(least + max(period, 1), most)):
+                before, after = self.at(at), self.at(at + 1)
+                if after < before:
+                    return f"it falls from {before} to {after} as {size} goes from {at} to {at + 1}"
         return f"archgen cannot show that it never falls as {size} grows"
 
 
@@ -88,9 +93,11 @@ class _Trend(NamedTuple):
 
     value: _Span
     step: _Span
+    period: int = 0  # the steps repeat after so many; 0 if they may not
 
     def plus(self, other: "_Trend") -> "_Trend":
-        return _Trend(self.value.plus(other.value), self.step.plus(other.step))
+        period = lcm(self.period, other.period)
+        return _Trend(self.value.plus(other.value), self.step.plus(other.step), period)
 
     def minus(self, other: "_Trend") -> "_Trend":
         return self.plus(other.negated())
@@ -100,7 +107,9 @@ class _Trend(NamedTuple):
 
     def times(self, other: "_Trend") -> "_Trend":
         step = self.value.times(other.step).plus(other.value.times(self.step))
-        return _Trend(self.value.times(other.value), step)
+        is_scaled = (0, 0) in (self.step, other.step)
+        period = lcm(self.period, other.period) if is_scaled else 0
+        return _Trend(self.value.times(other.value), step, period)
 
     def floor_div(self, divisor: int) -> "_Trend":
         if divisor < 0:
@@ -108,7 +117,8 @@ class _Trend(NamedTuple):
         value = _Span(self.value.least // divisor, self.value.most // divisor)
         if value.least == value.most:
             return _constant(value.least)
-        return _Trend(value, _Span(self.step.least // divisor, -(-self.step.most // divisor)))
+        step = _Span(self.step.least // divisor, -(-self.step.most // divisor))
+        return _Trend(value, step, self.period * divisor)
 
     def ceil_div(self, divisor: int) -> "_Trend":
         return self.negated().floor_div(divisor).negated()
@@ -130,7 +140,7 @@ class _Trend(NamedTuple):
 
 
 def _constant(value: int) -> _Trend:
-    return _Trend(_Span(value, value), _Span(0, 0))
+    return _Trend(_Span(value, value), _Span(0, 0), 1)
 
 
 def _either(a: _Trend, b: _Trend) -> _Trend:
@@ -161,7 +171,7 @@ class _Analysis:
             return _constant(self.number(node))
         match node:
             case nodes.Name():
-                return _Trend(self.stretch, _Span(1, 1))
+                return _Trend(self.stretch, _Span(1, 1), 1)
             case nodes.Pos():
                 return self.trend(node.node)
             case nodes.Neg():
