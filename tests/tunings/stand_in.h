@@ -9,13 +9,13 @@
 
 struct Gpu {
   const char* name;
-  int cc, shared;
+  int cc, shared, sms;
   int image, suffix;  // of the image that it loads: 0 for plain, 2 for "a"; no image if 0
 };
-Gpu gpus[] = {{"NVIDIA H100", 90, 232448, 90, 2},
-               {"NVIDIA A10", 86, 101376, 80, 0},
-               {"Next Year's", 199, 140000, 80, 0},
-               {"Tesla T4", 75, 65536, 0, 0}};
+Gpu gpus[] = {{"NVIDIA H100", 90, 232448, 132, 90, 2},
+               {"NVIDIA A10", 86, 101376, 72, 80, 0},
+               {"Next Year's", 199, 140000, 200, 80, 0},
+               {"Tesla T4", 75, 65536, 40, 0, 0}};
 
 thread_local int current = 0;
 thread_local cudaError_t last_error = cudaSuccess;
@@ -54,6 +54,7 @@ cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor: *value = gpu.shared + 2048; break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = gpu.shared; break;
     case cudaDevAttrReservedSharedMemoryPerBlock: *value = 1024; break;
+    case cudaDevAttrMultiProcessorCount: *value = gpu.sms; break;
     default: *value = 65536;  // registers
   }
   return cudaSuccess;
