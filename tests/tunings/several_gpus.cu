@@ -15,19 +15,6 @@ int attention_choice(size_t queries) {
   });
 }
 
-template <class Action>
-bool throws_with(Action action, std::initializer_list<const char*> phrases) {
-  try {
-    action();
-  } catch (const std::runtime_error& error) {
-    for (const char* phrase : phrases) {
-      if (!std::strstr(error.what(), phrase)) return std::puts(error.what()), false;
-    }
-    return true;
-  }
-  return false;
-}
-
 void check_device(int device) {
   const int many[] = {0, 4, 1}, few[] = {0, 3, 1}, shared[] = {196608, 49152, 131072};
   current = device;

@@ -10,6 +10,8 @@ from support.facts import CUDA_SOURCES, ROOT
 from support.marks import slow
 from support.two_units import SOURCES, STAND_IN, programs
 
+import archgen
+
 pytestmark = pytest.mark.compiler
 
 DISPATCHING = """#include "attend.cuh"
@@ -25,6 +27,37 @@ def test_several_gpus_in_one_process(headers):
     source = SOURCES / "several_gpus.cu"
     assert run(*strict_nvcc("13.5"), *flags, *STAND_IN, f"-L{CUDA / 'lib'}", source) == ""
     assert run("./a.out").endswith(" checks, 0 failures\n")
+
+
+@pytest.mark.parametrize("compiler", ["13.5", *slow("12.9", "clang")])
+def test_run_time_keys_devices_and_growing_shared_memory(cli, overlay, compiler):
+    cli("render", "--out=gpu", "--data", overlay, "--data", SOURCES / "softmax.yaml")
+    if compiler == "clang":
+        command, linker = [*cuda_clang(), "--cuda-gpu-arch=sm_80", "-fPIC"], nvcc()
+    else:
+        command, linker = [*strict_nvcc(compiler), gencode("sm_80")], nvcc(compiler)
+    flags = ["-std=c++17", "-c", "-I.", f"-I{CUDA_SOURCES}", "-o", "unit.o"]
+    assert run(*command, *flags, SOURCES / "run_time_keys.cu") == ""
+    run(linker, *STAND_IN, f"-L{CUDA / 'lib'}", "unit.o")
+    assert run("./a.out") == "27 checks, 0 failures\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "kernels"),
+    [("dtype, causal", 3), ("dtype, fixed<false>", 2), ("fixed<gemm_dtype::fp8>, causal", 1)],
+)
+def test_only_combinations_with_a_choice_are_instantiated(write, headers, keys, kernels):
+    source = """#include "tunings/gemm.h"
+using namespace archgen;
+using tunings::gemm_dtype;
+template <class Choice> __global__ void multiply() {}
+void call([[maybe_unused]] gemm_dtype dtype, [[maybe_unused]] bool causal) {
+  dispatch(tunings::gemm_keys{KEYS}, {1, 1}, [](auto choice) {
+    launch(choice, multiply<decltype(choice)>, 1, nullptr);
+  });
+}""".replace("KEYS", keys)
+    assert run(*strict_nvcc("13.5"), "-std=c++17", "-ptx", headers, write("k.cu", source)) == ""
+    assert len(re.findall(r"\.entry \w*multiply", Path("k.ptx").read_text())) == kernels
 
 
 @pytest.mark.parametrize(
@@ -87,7 +120,13 @@ void call(int* out) {
     assert run(*strict_nvcc(version), *flags, write("k.cu", source)) == ""
 
 
-def test_nvrtc_reads_the_tables(headers):
+@pytest.mark.parametrize("in_one_file", [False, True])
+def test_nvrtc_reads_the_tables(write, overlay, headers, in_one_file):
+    if in_one_file:
+        rendered = archgen.render_headers(database=archgen.load(overlay))
+        assert not any("/" in name for name in rendered)
+        for name, text in rendered.items():
+            headers = f"-I{write(name, text).parent.resolve()}"
     source = """#include "tunings.h"
 using namespace archgen;
 static_assert(choice_index<tunings::attention<128>>(arch(86), Target{80}, {100}) == 4);"""

@@ -123,3 +123,9 @@ int main() { std::printf("%d %d", older(), hopper()); }"""
 def test_the_shared_memory_limit_holds_across_threads_resets_and_captures(nvcc, marks):
     run(*nvcc, *marks, gencode("90"), f"-I{CUDA_SOURCES}", SOURCES / "shared_limit.cu")
     assert " 0 failures" in run("./a.out")
+
+
+def test_a_softmax_on_both_sides_of_the_shared_memory_limit(cli, nvcc):
+    cli("render", "--out=gpu", "--data", SOURCES / "softmax.yaml")
+    run(*nvcc, "-I.", f"-I{CUDA_SOURCES}", gencode("90"), SOURCES / "softmax_on_a_gpu.cu")
+    assert run("./a.out") == "34 checks, 0 failures\n"

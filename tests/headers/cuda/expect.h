@@ -1,6 +1,7 @@
 #pragma once
 #include <atomic>
 #include <cstdio>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
@@ -25,6 +26,19 @@ bool throws_cuda_error(Action action) {
   return false;
 }
 #define EXPECT_THROWS(call) EXPECT_EQ(throws_cuda_error([&] { call; }), true)
+
+template <class Error = std::runtime_error, class Action>
+bool throws_with(Action action, std::initializer_list<const char*> phrases) {
+  try {
+    action();
+  } catch (const Error& error) {
+    for (const char* phrase : phrases) {
+      if (!std::strstr(error.what(), phrase)) return std::puts(error.what()), false;
+    }
+    return true;
+  }
+  return false;
+}
 
 inline int report() {
   std::printf("%d checks, %d failures\n", checks().load(), failures().load());
