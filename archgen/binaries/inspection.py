@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import ArchgenError, abridged
+from ..errors import ArchgenError
 from ..progress import counted
 from ..vendors.nvidia.cuobjdump import Cuobjdump, Listing
 from ..vendors.nvidia.facts import CudaFacts
@@ -16,6 +16,7 @@ from ..vendors.nvidia.lists.parse import images_named
 from ..vendors.nvidia.targets import Target
 from .finding import Found, binaries_in
 from .report import Binary, Question, Report, matches
+from .short_names import abridged_kernels
 
 _MAX_WORKERS = 4  # each may hold an unpacked library on disk
 
@@ -113,7 +114,7 @@ def _unsupported(binary: Binary, report: Report, allowed: Sequence[str]) -> Iter
                 yield f"{binary.file}: {gpu} gets {what}; add {_spellings(gpu)} to the build"
         elif missing := unexcused(support.missing):
             yield (
-                f"{binary.file}: {gpu} lacks {abridged(missing)}; add {_spellings(gpu)} "
+                f"{binary.file}: {gpu} lacks {abridged_kernels(missing)}; add {_spellings(gpu)} "
                 f"for their source files, or excuse them with --allow-missing GLOB"
             )
 
@@ -129,7 +130,7 @@ def _deep_stacks(binary: Binary, most: int) -> Iterator[str]:
     ]
     if deep:
         fix = "allow them more registers, or shrink their local arrays"
-        yield f"{binary.file}: more than {most:,} bytes of stack in {abridged(deep)}; {fix}"
+        yield f"{binary.file}: more than {most:,} bytes of stack in {abridged_kernels(deep)}; {fix}"
     if unknown:
         fix = "remove the recursion or the indirect call, or select other kernels"
-        yield f"{binary.file}: the stack has no known bound in {abridged(unknown)}; {fix}"
+        yield f"{binary.file}: the stack has no known bound in {abridged_kernels(unknown)}; {fix}"

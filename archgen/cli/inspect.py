@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from ..binaries.inspection import Demands, inspect_files
 from ..binaries.report import Binary
+from ..binaries.short_names import abridged_kernels
 from ..errors import abridged
 from ..vendors.nvidia.cuobjdump import Cuobjdump
 from ..vendors.nvidia.facts import CudaFacts
@@ -50,7 +51,7 @@ def _record(binary: Binary, lists_kernels: bool, threads: int | None) -> dict[st
 
 
 def _listed(names: Sequence[str], in_full: bool) -> str:
-    return "".join(f"\n  {name}" for name in names) if in_full else f" {abridged(names)}"
+    return "".join(f"\n  {name}" for name in names) if in_full else f" {abridged_kernels(names)}"
 
 
 def _print_support(facts: CudaFacts, alike: Sequence[Binary], in_full: bool) -> None:
@@ -71,7 +72,7 @@ def _print_support(facts: CudaFacts, alike: Sequence[Binary], in_full: bool) -> 
     print_table(table if lacking else [(*row[:3], row[4]) for row in table])
     for missing, gpus in lacking.items():
         print(f"missing on {', '.join(gpus)}:{_listed(missing, in_full)}")
-    if not in_full and any(abridged(each) != ", ".join(each) for each in lacking):
+    if not in_full and any(abridged_kernels(each) != ", ".join(each) for each in lacking):
         print("--all shows them all")
 
 
@@ -82,7 +83,7 @@ def _print_kernels(binary: Binary, threads: int | None, in_full: bool) -> None:
     for each in binary.kernels[: None if in_full else _KERNELS_SHOWN]:
         numbers = (each.registers, each.static_shared, each.stack, each.blocks_per_sm)
         cells = ["unknown" if number is None else number for number in numbers[: 3 + len(blocks)]]
-        table.append((each.target, *cells, each.name if in_full else abridged([each.name])))
+        table.append((each.target, *cells, each.name if in_full else abridged_kernels([each.name])))
     print_table(table)
     if hidden := len(binary.kernels) - len(table[1:]):
         print(f"and {hidden:,} more; --all shows them")

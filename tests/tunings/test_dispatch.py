@@ -86,6 +86,13 @@ def test_a_pass_has_only_the_choices_that_it_can_be_given(write, headers, target
     assert f"sm_{number}{['', 'f', 'a'][variant]}" == target
 
 
+def test_inspect_shows_kernels_under_their_choices_numbers(cli, write, headers):
+    flags = ["-std=c++17", gencode("sm_80"), headers, f"-I{SOURCES}", "-c"]
+    run(nvcc(), *flags, write("k.cu", DISPATCHING))
+    shown = cli("inspect", "k.o", "--kernels=attend", "--cuobjdump", CUDA / "bin/cuobjdump").out
+    assert sorted(re.findall(r"attend<choice (\d) of attention<128>>\n", shown)) == list("0134")
+
+
 def test_a_unit_that_does_not_ask_gains_no_kernel(write, headers):
     source = '#include "tunings.h"\nint x = archgen::choice_index<archgen::tunings::copy>({}, {});'
     assert run(*strict_nvcc("13.5"), "-std=c++17", "-ptx", headers, write("k.cu", source)) == ""
