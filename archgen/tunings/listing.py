@@ -47,7 +47,7 @@ class Listing:
                 f"check them with --require, and without --json",
                 tuning.place,
             )
-        for combination, choices in sorted(found, key=lambda each: first_of(each[1])):
+        for combination, choices in sorted(found, key=lambda each: self._as_written(*each)):
             keys = dict(zip(tuning.keys, combination, strict=True))
             yield keys, self._regions(choices, tuple(keys[x] for x in self.table.demand_keys))
 
@@ -68,6 +68,12 @@ class Listing:
             ]
         by_number = list(numbers)
         return [(keys, by_number[number]) for keys, number in groups]
+
+    def _as_written(self, combination: Keys, choices: int) -> list[int]:
+        """Sorts a combination by the first choice that admits it, and its place in that `when`."""
+        first = self.table.tuning.choices[first_of(choices)]
+        admitted = self.table.admitted(first, list(self.table.tuning.keys))
+        return [first.position, *map(tuple.index, admitted, combination)]
 
     def _suited(self, situation: Situation) -> int:
         choices = self.table.choices
