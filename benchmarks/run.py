@@ -148,7 +148,7 @@ def choices() -> None:
     source = ROOT / "benchmarks" / "many_choices.cu"
     nvcc = [CUDA / "bin" / "nvcc", "-O2", "-std=c++17", "-arch=sm_80", "-c", source]
     by_size, by_key, by_hand = in_turns(
-        3,
+        5,
         partial(once, [*nvcc, "-Isize"]),
         partial(once, [*nvcc, "-Ikey", "-DBY_KEY"]),
         partial(once, [*nvcc, "-I.", "-DBY_HAND"]),
