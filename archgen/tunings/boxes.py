@@ -87,13 +87,16 @@ class Index:
             found &= index.starting_by(within.last) & index.ending_from(within.least)
         return found
 
-    def containing(self, box: Box) -> int:
-        found = self.all
-        for key, values in zip(self.keys, box.keys, strict=True):
-            found &= key.containing(values)
+    def widest(self, box: Box, choices: int) -> int:
+        """The position of the first choice that contains the box, or of one that takes much."""
+        sides = [key.containing(values) for key, values in zip(self.keys, box.keys, strict=True)]
         for index, within in zip(self.sizes, box.sizes, strict=True):
-            found &= index.starting_by(within.least) & index.ending_from(within.last)
-        return found
+            sides += [index.starting_by(within.least), index.ending_from(within.last)]
+        if containing := reduce(and_, sides, choices):
+            return first_of(containing)
+        for covering in sides:
+            choices = choices & covering or choices
+        return last_of(choices)  # later choices tend to be wider
 
 
 class _KeyIndex:

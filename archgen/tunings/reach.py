@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..errors import ArchgenError
 from ..model.tuning import Choice, Range
 from ..vendors.nvidia.facts import CudaArchitecture
-from .boxes import Box, Index, first_of, last_of, positions, set_of
+from .boxes import Box, Index, last_of, positions, set_of
 from .fit import Fit, Situation
 from .table import Keys, Table
 
@@ -100,9 +100,7 @@ class Reach:
             if not choices:
                 yield box, -1
                 continue
-            # A choice that takes it all ends the search. Failing that, later ones tend to be wider.
-            containing = choices & self.index.containing(box)
-            position = first_of(containing) if containing else last_of(choices)
+            position = self.index.widest(box, choices)
             fitting = self.fitting_sizes(position, gpu)
             keys: Keys = ()
             if len(fitting) > 1:
