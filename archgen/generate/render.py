@@ -73,14 +73,16 @@ class Renderer:
                 texts[name] = self._text(available[name], variables | own_names)
                 # A header that is chosen brings the siblings that it includes.
                 wanted += [each for each in included_by(name, texts[name]) if each in available]
-        require_no_macro_names(self._tables_in(texts), names.get("prefix", ""), texts.values())
+        if tables := self._tables_in(texts):
+            require_no_macro_names(tables, names.get("prefix", ""), texts.values())
         return dict(sorted(texts.items()))
 
     @property
     def can_split_tunings(self) -> bool:
         """Whether each of `tuning_parts` has an include guard, and so a path, of its own."""
-        guards = Counter(map(_guard_words, (*self.tuning_parts, *self.sources.own_files)))
-        return all(guards[_guard_words(name)] == 1 for name in self.tuning_parts)
+        names = (*self.tuning_parts, *self.sources.own_files)
+        guards = Counter(_underscored(name.upper()) for name in names)
+        return all(guards[_underscored(name.upper())] == 1 for name in self.tuning_parts)
 
     def _tables_in(self, files: Collection[str]) -> list[Table]:
         """The tunings that our templates have written into those files."""
@@ -139,11 +141,11 @@ class Renderer:
 
 def _include_guard(name: str, preset: Preset, names: Mapping[str, str]) -> str:
     owner = names["prefix"] if "prefix" in preset.defaults else names["namespace"].upper()
-    return re.sub(r"[^A-Za-z0-9]+", "_", f"{owner}_GENERATED_{name.upper()}")
+    return _underscored(f"{owner}_GENERATED_{name.upper()}")
 
 
-def _guard_words(name: str) -> str:
-    return re.sub(r"[^A-Z0-9]+", "_", name.upper())
+def _underscored(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "_", text)
 
 
 def included_by(name: str, text: str) -> list[str]:

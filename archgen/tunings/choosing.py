@@ -46,12 +46,13 @@ def choose(
     table = tables_of(database)[name]
     facts = assuming(database.nvidia, [Target(gpu), image])
     situation = Situation(facts.architectures[gpu], features_of(facts.targets[image], cuda), device)
+    fit = Fit(facts)
     for choice in table.choices:
         if (
             all(given[key] in values for key, values in choice.keys.items())
             and all(choice.sizes.get(size, Range()).includes(sizes[size]) for size in sizes)
             and not situation.objection(choice)
-            and not Fit(facts).problem(table.demand(choice, given).at(sizes), situation.gpu)
+            and not fit.problem(table.demand(choice, given).at(sizes), situation.gpu)
         ):
             return table.members(choice, given, sizes)
     return None

@@ -83,6 +83,12 @@ def function_of(node: nodes.Node) -> str | None:
     return name if name in FUNCTIONS else None
 
 
+def links_of(chain: nodes.Compare) -> list[tuple[nodes.Expr, nodes.Operand]]:
+    """Each comparison in a chain such as `a < b <= c`: its left side, and the rest."""
+    lefts = [chain.expr, *(each.expr for each in chain.ops[:-1])]
+    return list(zip(lefts, chain.ops, strict=True))
+
+
 def _parse(text: str) -> nodes.Expr:
     # Jinja would read `none` as its own constant, so it is marked before the parser sees it.
     environment = _environment(checks_overflow=False)

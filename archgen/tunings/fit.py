@@ -1,7 +1,7 @@
 """Whether a choice suits a GPU: its conditions, and then whether it fits."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..model.gpu import TargetInfo
@@ -10,6 +10,7 @@ from ..model.tuning import Choice, Device, Range
 from ..model.versions import Version
 from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts
 from ..vendors.nvidia.occupancy import CudaCalculator
+from .boxes import set_of
 from .growth import Growth
 
 
@@ -43,6 +44,10 @@ class Situation(NamedTuple):
         if not choice.admits_sms(self.device.sms):
             return "it is for other numbers of SMs" if self.device.sms else "the SMs are not known"
         return None
+
+    def admitted(self, choices: Iterable[Choice]) -> int:
+        """The set of those choices that it has no objection to."""
+        return set_of(each.position for each in choices if not self.objection(each))
 
 
 def features_of(info: TargetInfo, cuda: Version | None) -> frozenset[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jinja2 import nodes
 
 from ..model.tuning import MAX_LONG_LONG, Range, Scalar
-from .expressions import Formula, function_of
+from .expressions import Formula, function_of, links_of
 
 _MAX_STRETCHES = 2_000  # a condition on the size takes about 130
 _MAX_PERIOD = 65_536
@@ -199,16 +199,14 @@ class _Analysis:
         return self.trend(if_true if truth else if_false)
 
     def comparison(self, node: nodes.Compare) -> _Trend:
-        left = node.expr
         truth: bool | None = True
-        for operand in node.ops:
+        for left, operand in links_of(node):
             least, most = self.trend(left).minus(self.trend(operand.expr)).value
             signs = set(range(max(min(least, 1), -1), min(max(most, -1), 1) + 1))
             if signs.isdisjoint(_SIGNS[operand.op]):
                 return _boolean(False)
             if not signs <= _SIGNS[operand.op]:
                 truth = None
-            left = operand.expr
         return _boolean(truth)
 
     def arithmetic(self, node: nodes.BinExpr) -> _Trend:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import nodes
 
 from ..model.tuning import MAX_INT, MAX_LONG_LONG, Scalar, spelled
-from .expressions import Formula, function_of, variable_of
+from .expressions import Formula, function_of, links_of, variable_of
 
 # How tightly a piece of C++ binds. `!a` is looser than it need be, to spare a warning in `!a == b`.
 _CHOICE, _OR, _AND, _COMPARISON, _NOT, _SUM, _PRODUCT, _SIGN, _ATOM = range(9)
@@ -115,8 +115,7 @@ class _Writer:
             case nodes.CondExpr() if node.expr2:
                 return self.branch(node.test, node.expr1, node.expr2)
             case nodes.Compare():
-                lefts = [node.expr, *(each.expr for each in node.ops[:-1])]
-                return _joined("&&", list(map(self.comparison, lefts, node.ops)))
+                return _joined("&&", [self.comparison(*link) for link in links_of(node)])
             case nodes.Add() | nodes.Sub() | nodes.Mul():
                 return self.arithmetic(node)
             case nodes.FloorDiv():

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..errors import ArchgenError
 from ..model.tuning import Range, Scalar
-from .boxes import first_of, positions, set_of
+from .boxes import first_of, positions
 from .fit import Situation
 from .reach import Reach, Sizes
 from .table import Keys
@@ -34,7 +34,7 @@ class Listing:
     def __init__(self, reach: Reach, situations: Sequence[Situation | None]) -> None:
         self.reach, self.table = reach, reach.table
         self.situations = situations
-        self._admitted = [0 if each is None else self._suited(each) for each in situations]
+        self._admitted = [each.admitted(self.table.choices) if each else 0 for each in situations]
         self._regions = cache(self._work_out_regions)
         self._divided = cache(self._divide)
 
@@ -74,10 +74,6 @@ class Listing:
         first = self.table.tuning.choices[first_of(choices)]
         admitted = self.table.admitted(first, list(self.table.tuning.keys))
         return [first.position, *map(tuple.index, admitted, combination)]
-
-    def _suited(self, situation: Situation) -> int:
-        choices = self.table.choices
-        return set_of(each.position for each in choices if not situation.objection(each))
 
     def _combinations(self, start: Keys, choices: int) -> Iterator[tuple[Keys, int]]:
         """The combinations that begin so, each with the choices that admit it."""

@@ -11,7 +11,7 @@ from ..model.tuning import KINDS, Choice, Device, spelled
 from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts, assuming, first_unknown_number
 from ..vendors.nvidia.loading import may_load
 from ..vendors.nvidia.targets import Target
-from .expressions import FUNCTIONS, Formula, variable_of
+from .expressions import FUNCTIONS, Formula, links_of, variable_of
 from .fit import Fit, Situation, features_of
 from .reach import Reach, TooIntricate
 from .table import Table, tables_of
@@ -91,8 +91,7 @@ def _comparisons(tree: nodes.Expr) -> Iterator[tuple[str, Any]]:
     for node in (tree, *tree.find_all(nodes.Compare)):
         if not isinstance(node, nodes.Compare):
             continue
-        lefts = [node.expr, *(each.expr for each in node.ops[:-1])]
-        for left, operand in zip(lefts, node.ops, strict=True):
+        for left, operand in links_of(node):
             right = operand.expr
             pairs = [(left, right), (right, left)] if operand.op in ("eq", "ne") else []
             if operand.op in ("in", "notin") and isinstance(right, nodes.List | nodes.Tuple):

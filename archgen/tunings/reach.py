@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..errors import ArchgenError
 from ..model.tuning import Choice, Range
 from ..vendors.nvidia.facts import CudaArchitecture
-from .boxes import Box, Index, last_of, positions, set_of
+from .boxes import Box, Index, last_of, positions
 from .fit import Fit, Situation
 from .table import Keys, Table
 
@@ -57,8 +57,7 @@ class Reach:
 
     def admitted(self, situation: Situation) -> int:
         """The choices whose `needs`, `gpus` and `device` hold. The boxes tell about `sms`."""
-        choices = (each._replace(sms=None) for each in self.table.choices)
-        return set_of(each.position for each in choices if not situation.objection(each))
+        return situation.admitted(each._replace(sms=None) for each in self.table.choices)
 
     def fitting_sizes(self, position: int, gpu: CudaArchitecture) -> dict[Keys, Sizes | None]:
         """The sizes with which the choice fits, by the keys that its demand uses.
