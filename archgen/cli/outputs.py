@@ -18,15 +18,15 @@ NAMING_OPTIONS = ("preset", "prefix", "namespace")
 
 def selected_plan(args: Namespace) -> Plan:
     config = load_config(args.config)
-    outputs = _outputs(args, config)
+    outputs = selected_outputs(args, config)
     database = load_database(overlays(args, config), tell)
-    for warning in warnings_about(database):
+    for warning in (*config.notes, *warnings_about(database)):
         tell(warning)
     renderer = Renderer(database, config.templates)
     return make_plan(renderer, outputs, config.outputs if args.out else (), tell)
 
 
-def _outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
+def selected_outputs(args: Namespace, config: Config) -> tuple[Output, ...]:
     named = {
         name: getattr(args, name) for name in NAMING_OPTIONS if getattr(args, name) is not None
     }

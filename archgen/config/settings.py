@@ -1,5 +1,6 @@
 """Reads `archgen.toml`, or `[tool.archgen]` in `pyproject.toml`."""
 
+import glob
 import re
 import tomllib
 from collections.abc import Callable, Sequence
@@ -58,6 +59,7 @@ class Config(NamedTuple):
     templates: tuple[Path, ...] = ()
     outputs: tuple[Output, ...] = ()
     audit: AuditSettings = AuditSettings()
+    notes: tuple[str, ...] = ()
 
 
 def check_settings(output: Output) -> Output:
@@ -118,10 +120,32 @@ def _read(path: Path) -> Config | None:
     root.allow(("format", "data", "templates", "output", "audit"))
     if root.values.get("format", FORMAT) != FORMAT:
         raise root.error("format", f"this archgen reads format = {FORMAT}; upgrade it")
-    templates = root.existing("templates", Path.is_dir, "directory")
-    data = root.existing("data", Path.is_file, "file")
+    templates = root.directories("templates")
+    data, notes = _overlays(root)
     outputs = tuple(map(_output, root.tables("output")))
-    return Config(path, data, templates, outputs, _audit(root.table("audit")))
+    return Config(path, data, templates, outputs, _audit(root.table("audit")), notes)
+
+
+def _overlays(root: "_Table") -> tuple[tuple[Path, ...], tuple[str, ...]]:
+    """The files under `data`, and a note on each glob that matches none."""
+    names = root.strings("data") or ()
+    listed = set(map(root.path, names))
+    paths: list[Path] = []
+    notes = []
+    for name in names:
+        if root.path(name).is_file():
+            paths.append(root.path(name))
+        elif re.search(r"[*?[]", name):
+            # Path.glob would take hidden files, such as an editor's, and no absolute pattern.
+            found = glob.glob(name.replace("\\", "/"), root_dir=root.base, recursive=True)  # noqa: PTH207
+            matches = sorted(filter(Path.is_file, (root.base / each for each in found)))
+            if not matches:
+                notes.append(f"{root.place('data')}: note: {quoted(name)} matches no file")
+            paths += [each for each in matches if each not in listed]
+            listed.update(matches)
+        else:
+            raise root.error("data", f"no file {quoted(name)}; paths are relative to this file")
+    return tuple(paths), tuple(notes)
 
 
 def _audit(table: "_Table") -> AuditSettings:
@@ -129,13 +153,11 @@ def _audit(table: "_Table") -> AuditSettings:
     files = []
     for entry in table.tables("files"):
         entry.allow(("glob", "targets"))
-        glob, targets = entry.string("glob"), _listed(entry)
-        if not glob or targets is None:
+        pattern, targets = entry.string("glob"), _listed(entry)
+        if not pattern or targets is None:
             raise entry.error("glob", 'it needs glob = "csrc/*.cu" and targets = "9.0a"')
-        files.append((glob.replace("\\", "/").removeprefix("./").rstrip("/"), targets))
-    return AuditSettings(
-        _listed(table), table.existing("include", Path.is_dir, "directory"), tuple(files)
-    )
+        files.append((pattern.replace("\\", "/").removeprefix("./").rstrip("/"), targets))
+    return AuditSettings(_listed(table), table.directories("include"), tuple(files))
 
 
 def _listed(table: "_Table") -> Listed | None:
@@ -229,11 +251,12 @@ class _Table:
         # A configuration must mean the same on every system.
         return self.base / written.replace("\\", "/")
 
-    def existing(self, key: str, exists: Callable[[Path], bool], kind: str) -> tuple[Path, ...]:
+    def directories(self, key: str) -> tuple[Path, ...]:
         names = self.strings(key) or ()
         for name in names:
-            if not exists(self.path(name)):
-                raise self.error(key, f"no {kind} {quoted(name)}; paths are relative to this file")
+            if not self.path(name).is_dir():
+                problem = f"no directory {quoted(name)}; paths are relative to this file"
+                raise self.error(key, problem)
         return tuple(map(self.path, names))
 
     def table(self, key: str) -> "_Table":
