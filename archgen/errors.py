@@ -47,6 +47,10 @@ def abridged(names: Sequence[str], most: int = 5, width: int = 100) -> str:
     return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def syntax_fix(line: str, otherwise: str) -> str:
     """Says how to fix a line that does not parse, naming any cause that is hard to see."""
     if line.lstrip().startswith("```"):

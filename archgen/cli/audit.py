@@ -18,10 +18,10 @@ from ..audit.stage import Stage
 from ..config.settings import Config, load_config
 from ..database.build import load_database
 from ..database.database import Database
-from ..errors import ArchgenError, Place, unknown
+from ..errors import ArchgenError, Place, plural, unknown
 from ..model.versions import Version
 from . import project
-from .printing import plural, print_json, tell
+from .printing import print_json, tell
 
 _HEADERS_SHOWN = 3
 

@@ -4,11 +4,12 @@ import shlex
 from argparse import Namespace
 from collections.abc import Collection
 
+from ..errors import plural
 from ..files import display
 from ..generate import sync
 from ..generate.diff import unified_diff
 from .outputs import NAMING_OPTIONS, selected_plan
-from .printing import plural, tell
+from .printing import tell
 
 _EXPLANATIONS = {
     "missing": "missing",

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from ..binaries.inspection import Demands, inspect_files
 from ..binaries.report import Binary
 from ..binaries.short_names import abridged_kernels
-from ..errors import abridged
+from ..errors import abridged, plural
 from ..vendors.nvidia.cuobjdump import Cuobjdump
 from ..vendors.nvidia.facts import CudaFacts
 from ..vendors.nvidia.targets import Target
 from . import project
-from .printing import RUNS_IN_WORDS, plural, print_json, print_table, tell, with_driver
+from .printing import RUNS_IN_WORDS, print_json, print_table, tell, with_driver
 
 _KERNELS_SHOWN = 20
 

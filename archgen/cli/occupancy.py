@@ -3,11 +3,12 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from ..errors import plural
 from ..files import write_files
 from ..model.occupancy import Kernel, Occupancy
 from . import project
-from .plot import draw
-from .printing import plural, print_json, print_table, tell
+from .plot import draw_occupancy
+from .printing import print_json, print_table, tell
 
 _HEADINGS = ("threads", "blocks/SM", "warps/SM", "occupancy", "limited by")
 
@@ -23,7 +24,8 @@ def run(args: Namespace) -> int:
     answer = calculator.best(args.shared) if is_table else calculator.at(args.threads, args.shared)
     rows = calculator.over_block_sizes(args.shared) if is_table else []
     if args.plot:
-        write_files({args.plot: draw(calculator, answer.threads, args.shared, args.plot.suffix)})
+        picture = draw_occupancy(calculator, answer.threads, args.shared, args.plot.suffix)
+        write_files({args.plot: picture})
         tell(f"wrote {args.plot}")
 
     if args.json:

@@ -27,10 +27,6 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def with_driver(image: str, driver: str | None) -> str:
     """An image's name, with the oldest driver that can compile it if it needs one."""
     return f"{image} (driver for CUDA {driver}+)" if driver else image

@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 
+from ..errors import plural
 from ..files import display
 from ..generate import sync
 from .outputs import selected_plan
-from .printing import plural, tell
+from .printing import tell
 
 
 def run(args: Namespace) -> int:

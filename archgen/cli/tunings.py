@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from ..errors import abridged
+from ..errors import abridged, plural
 from ..model.tuning import Device, Range, Scalar, Tuning, spelled
 from ..model.versions import Version
 from ..tunings.choosing import device_of, tuning_named
@@ -20,7 +20,7 @@ from ..vendors.nvidia.lists.resolve import resolve
 from ..vendors.nvidia.loading import Loaded, coverage
 from ..vendors.nvidia.targets import Target
 from . import project
-from .printing import plural, print_json, print_table, tell
+from .printing import print_json, print_table, tell
 
 _MAX_GAPS_SHOWN = 10  # for one tuning on one GPU
 
@@ -113,11 +113,15 @@ def _records(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[dict[str, Any]]:
                     "sizes": dict(zip(tuning.sizes, map(_ends, region.sizes), strict=True)),
                     "gpu": str(gpu.loaded.gpu.target),
                     "image": gpu.loaded.image and str(gpu.loaded.image),
-                    "choice": region.position,
+                    "choice": _index(tuning, region),
                 }
                 if reach.table.size:
                     record["shared_memory"] = region.shared_memory and _ends(region.shared_memory)
                 yield record
+
+
+def _index(tuning: Tuning, region: Region) -> int | None:
+    return None if region.position is None else tuning.choices[region.position].number
 
 
 def _ends(within: Range) -> dict[str, int | None]:
@@ -171,10 +175,12 @@ def _cells(tuning: Tuning, loaded: Loaded, region: Region) -> tuple[str, str, st
     sizes = _sizes(tuning, region.sizes) or "any"
     if region.position is None:
         return image, sizes, "none", ""
-    values = [describe(tuning.choices[region.position].values)]
+    choice = tuning.choices[region.position]
+    values = [describe(choice.values)]
     if region.shared_memory:
         values.append(_described("shared_memory", region.shared_memory))
-    return image, sizes, str(region.position), ", ".join(filter(None, values))
+    source = f" (measured on {choice.measured_on.name})" if choice.measured_on else ""
+    return image, sizes, str(choice.number), ", ".join(filter(None, values)) + source
 
 
 def _failures(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[str]:
@@ -201,8 +207,8 @@ def _failures(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[str]:
 
 def _reasons(objections: Mapping[int, str]) -> str:
     by_reason: dict[str, list[str]] = {}
-    for position, reason in objections.items():
-        by_reason.setdefault(reason, []).append(str(position))
+    for index, reason in objections.items():
+        by_reason.setdefault(reason, []).append(str(index))
     lines = [
         f"\n  {'choice' if len(choices) == 1 else 'choices'} {abridged(choices)}: {reason}"
         for reason, choices in by_reason.items()

@@ -9,7 +9,7 @@ from ..errors import ArchgenError, NotATarget, Place, quoted
 from ..files import Input
 from ..vendors.entries import COUNT, MACROS
 from ..vendors.registry import VENDORS
-from .tuning_schema import TUNINGS
+from .tuning_schema import MEASURED, TUNINGS
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ def _format(node: Node, place: Place) -> int:
 
 
 def _document() -> Reader:
-    fields = {"format": _format, "macros": MACROS, "tunings": TUNINGS}
+    fields = {"format": _format, "macros": MACROS, "tunings": TUNINGS, "measured": MEASURED}
     for vendor in VENDORS:
         fields |= {vendor.section: record(vendor.schema)} if vendor.section else vendor.schema
     return record(fields)

@@ -110,6 +110,7 @@ _WHEN = open_record(
     identifier,
     key_or_size,
 )
+_CHOICES = list_of(open_record({"when": _WHEN}, identifier, _scalar))
 _TUNING = record(
     {
         "keys": table(identifier, _SCALARS).described(
@@ -121,9 +122,22 @@ _TUNING = record(
             "Named expressions, used like values"
         ),
         **dict.fromkeys(DEMANDS, _expression.described("An expression over values and keys")),
-        "choices": list_of(open_record({"when": _WHEN}, identifier, _scalar)).described(
-            "Best first"
+        "choices": _CHOICES.described("Best first"),
+        "search": list_of(open_record({"when": _WHEN}, identifier, _SCALARS)).described(
+            "Candidates for archgen tune: like choices, but any value may be a list"
         ),
+        "constraint": _expression.described("What the search's candidates must meet"),
     }
 )
 TUNINGS = table(identifier, _TUNING)
+
+_MEASURED_TABLE = record(
+    {
+        "gpu": text.described("The device's architecture, such as sm_90"),
+        "notes": text.described("How it was measured"),
+        "choices": _CHOICES.described("Tried before the tuning's own"),
+    }
+)
+MEASURED = table(identifier, table(text, _MEASURED_TABLE)).described(
+    "What archgen tune found, by tuning and by the driver's name for the device"
+)

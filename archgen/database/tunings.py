@@ -11,9 +11,13 @@ from ..model.tuning import (
     KINDS,
     Choice,
     Expression,
+    Measured,
     Range,
     Scalar,
+    Search,
     Tuning,
+    in_order,
+    numbered,
     spelled,
     words_of,
 )
@@ -28,8 +32,17 @@ _CONDITIONS = ("needs", "gpus", "device", "sms")
 _GPU_RANGE = re.compile(r"([\w.]+) ?(?:-|\.\.|to) ?((?:sm_?)?[0-9.]+)")
 
 
-def build_tunings(entries: Mapping[str, Value], facts: CudaFacts) -> dict[str, Tuning]:
-    return {name: _Builder(name, entry, facts).tuning() for name, entry in entries.items()}
+def build_tunings(document: Value, facts: CudaFacts) -> dict[str, Tuning]:
+    entries, measured = document.get("tunings", {}), document.get("measured", {})
+    for name, tables in measured.items():
+        if tables.value and name not in entries:
+            problem = unknown("tuning", name, entries)
+            fix = "" if entries else "; pass the overlay that declares it too"
+            raise ArchgenError(problem + fix, tables.place)
+    return {
+        name: _Builder(name, entry, facts).tuning(measured[name].value if name in measured else {})
+        for name, entry in entries.items()
+    }
 
 
 class _Builder:
@@ -38,6 +51,7 @@ class _Builder:
         self.roles: dict[str, str] = {}
         self.places: dict[str, Place] = {}
         self.warnings: list[str] = []
+        self.first_values: dict[str, Value] = {}  # each value, where it is first written
         self.claim(name, "the tuning", entry.place)
         self.keys = {key: self.key(key, values) for key, values in entry.get("keys", {}).items()}
         self.sizes = tuple(size.value for size in entry.get("sizes", []))
@@ -64,15 +78,18 @@ class _Builder:
         self.declare_column(name, values.value)
         return tuple(dict.fromkeys(values.bare()))
 
-    def tuning(self) -> Tuning:
+    def tuning(self, measured: Mapping[str, Value]) -> Tuning:
         listed = self.entry.need("choices")
         if not listed.value:
             raise ArchgenError("the list is empty; add a choice", listed.place)
-        values = self.values(listed.value)
-        choices = tuple(
-            self.choice(position, entry, values[position])
-            for position, entry in enumerate(listed.value)
-        )
+        self.first_values = _values_of(listed.value[0]) | self.entry.get("defaults", {})
+        for name, value in self.first_values.items():
+            self.claim(name, "a value", value.place)
+        choices = [self.choice(entry, number) for number, entry in enumerate(listed.value)]
+        search = tuple(map(self.search, self.entry.get("search", [])))
+        tables = dict(filter(None, (self.measured(*each) for each in measured.items())))
+        ahead = numbered((choice for table in tables.values() for choice in table), len(choices))
+        constraint = self.entry.value.get("constraint")
         derived = {}
         for name, written in self.entry.get("derived", {}).items():
             self.claim(name, "derived", written.place)
@@ -83,25 +100,58 @@ class _Builder:
             self.keys,
             self.sizes,
             demands={name: self.demand(name) for name in DEMANDS},
-            choices=choices,
+            choices=in_order(ahead, choices),
             derived=derived,
             places=self.places,
             warnings=tuple(self.warnings),
+            search=search,
+            constraint=constraint and Expression(constraint.value, constraint.place),
+            measured=tuple(tables),
         )
 
-    def values(self, entries: Sequence[Value]) -> list[dict[str, Scalar]]:
-        """Each choice's values, with the defaults filled in."""
-        defaults: dict[str, Value] = self.entry.get("defaults", {})
-        written = [_values_of(each) for each in entries]
-        names = written[0] | defaults
-        for name, value in names.items():
-            self.claim(name, "a value", value.place)
-        complete = [defaults | own for own in written]
-        for entry, own in zip(entries, complete, strict=True):
-            _require_same_names(own, names, entry.place)
-        for name in names:
-            self.declare_column(name, [each[name] for each in (defaults, *written) if name in each])
-        return [{name: own[name].value for name in names} for own in complete]
+    def options(self, entry: Value) -> dict[str, tuple[Scalar, ...]]:
+        """All that each of an entry's values may be, with the defaults filled in."""
+        own = self.entry.get("defaults", {}) | _values_of(entry)
+        _require_same_names(own, self.first_values, entry.place)
+        options = {}
+        for name, first in self.first_values.items():
+            items = own[name].value if isinstance(own[name].value, list) else [own[name]]
+            self.declare_column(name, [first, *items])
+            options[name] = tuple(dict.fromkeys(item.value for item in items))
+        return options
+
+    def choice(self, entry: Value, number: int = 0) -> Choice:
+        values = {name: only for name, (only,) in self.options(entry).items()}
+        return self.when(entry)._replace(number=number, values=values)
+
+    def search(self, entry: Value) -> Search:
+        return Search(self.when(entry), self.options(entry))
+
+    def measured(self, name: str, entry: Value) -> tuple[Measured, list[Choice]] | None:
+        """A device and its table; None if the database lacks its architecture."""
+        written = entry.need("gpu", "add the device's architecture, such as sm_90")
+        if not words_of(name):
+            raise ArchgenError("this names no device; write the driver's name", entry.place)
+        try:
+            gpu = self.facts.target_named(written.value).number
+        except ArchgenError as error:
+            raise ArchgenError(str(error), written.place) from None
+        if gpu not in self.facts.architectures:
+            problem = f"the database lacks {Target(gpu)}, so this table is left out"
+            self.warnings.append(f"{written.place}: warning: {problem}")
+            return None
+        device = Measured(name, gpu)
+        listed = entry.need("choices", "add it, or run `archgen tune`").value
+        try:
+            choices = [self.choice(each)._replace(measured_on=device) for each in listed]
+        except ArchgenError as error:
+            fix = f"if the tuning has changed, run `archgen tune {self.name}` again"
+            raise ArchgenError(f"{error}\n{fix}, or remove this table") from None
+        for choice in choices:
+            if not choice.is_for_cuda or not choice.admits(gpu):
+                problem = f'its "when" rules out {Target(gpu)}, which it was measured on'
+                raise ArchgenError(f"{problem}; change one of the two", choice.place)
+        return device, [choice._replace(gpus=(Range(gpu, gpu),)) for choice in choices]
 
     def demand(self, name: str) -> Expression:
         written: Value | None = self.entry.value.get(name)
@@ -114,7 +164,8 @@ class _Builder:
         written = self.entry.need(name, "add it, here or in every choice")
         return Expression(written.value, written.place)
 
-    def choice(self, position: int, entry: Value, values: Mapping[str, Scalar]) -> Choice:
+    def when(self, entry: Value) -> Choice:
+        """The entry as a choice that has no values or number yet."""
         when = _without_nulls(entry.get("when") or {})
         # A key or a size may have the name of a condition that is newer than it, and then wins.
         own = {name: when.pop(name) for name in (*self.keys, *self.sizes) if name in when}
@@ -136,13 +187,14 @@ class _Builder:
             problem = "its needs and gpus are of two vendors, so no GPU takes it; split it in two"
             raise ArchgenError(problem, entry.place)
         return Choice(
-            position,
-            entry.place,
+            position=0,
+            number=0,
+            place=entry.place,
             needs=tuple(dict.fromkeys(needs)),
             gpus=tuple(dict.fromkeys(gpus)),
             keys={name: self.admitted(name, own[name]) for name in self.keys if name in own},
             sizes={name: _size_range(own[name]) for name in self.sizes if name in own},
-            values=values,
+            values={},
             devices=_devices(when["device"]) if "device" in when else (),
             sms=_sms(when["sms"]) if "sms" in when else None,
             is_for_cuda=is_for_cuda,
@@ -275,9 +327,10 @@ def _require_one_kind(name: str, values: Iterable[Value]) -> None:
     first, *others = values
     for each in others:
         if type(each.value) is not type(first.value):
+            elsewhere = "" if first.place.file == each.place.file else f" of {first.place.file}"
             raise ArchgenError(
                 f"{name} is {KINDS[type(each.value)]} here, but {KINDS[type(first.value)]} "
-                f"on line {first.place.line}; use one kind",
+                f"on line {first.place.line}{elsewhere}; use one kind",
                 each.place,
             )
 

@@ -1,7 +1,7 @@
 """A tuning as it was declared. `archgen.tunings` works out what follows from it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import Place
@@ -31,6 +31,9 @@ class Range(NamedTuple):
     def includes(self, value: int) -> bool:
         return self.least <= value and (self.most is None or value <= self.most)
 
+    def covers(self, other: "Range") -> bool:
+        return self.least <= other.least and other.last <= self.last
+
 
 class Expression(NamedTuple):
     text: str
@@ -44,10 +47,18 @@ class Device(NamedTuple):
     sms: int | None = None
 
 
+class Measured(NamedTuple):
+    """The device that a table of choices was measured on."""
+
+    name: str
+    gpu: int
+
+
 class Choice(NamedTuple):
     """One choice of a tuning, with its `when`. What that leaves out admits anything."""
 
-    position: int  # in the list, from 0
+    position: int  # in the order that choices are tried, from 0
+    number: int  # its `index` in C++; choices that share a kernel share it
     place: Place
     needs: tuple[str, ...]
     gpus: tuple[Range, ...]  # of architectures' numbers
@@ -57,6 +68,21 @@ class Choice(NamedTuple):
     devices: tuple[str, ...]  # as `words_of` gives them
     sms: Range | None
     is_for_cuda: bool  # false if only another vendor has its `needs` or `gpus`
+    measured_on: Measured | None = None
+    is_candidate: bool = False  # it is taken only when `archgen tune` asks for it
+
+    @property
+    def is_hand_written(self) -> bool:
+        return not self.measured_on and not self.is_candidate
+
+    @property
+    def asks_for_a_device(self) -> bool:
+        return bool(self.devices or self.sms)
+
+    def admits_call(self, keys: Mapping[str, Scalar], sizes: Mapping[str, int]) -> bool:
+        return all(keys[name] in values for name, values in self.keys.items()) and all(
+            within.includes(sizes[name]) for name, within in self.sizes.items()
+        )
 
     def admits(self, gpu: int) -> bool:
         return not self.gpus or any(each.includes(gpu) for each in self.gpus)
@@ -68,16 +94,81 @@ class Choice(NamedTuple):
         return self.sms is None or (sms is not None and self.sms.includes(sms))
 
 
+class Search(NamedTuple):
+    """An entry of `search`: a `when`, and all that each value may be."""
+
+    when: Choice  # without values
+    options: Mapping[str, tuple[Scalar, ...]]
+
+
 class Tuning(NamedTuple):
     name: str
     place: Place
     keys: Mapping[str, tuple[Scalar, ...]]
     sizes: tuple[str, ...]
     demands: Mapping[str, Expression]
-    choices: tuple[Choice, ...]
+    choices: tuple[Choice, ...]  # by position: the measured ones come first
     derived: Mapping[str, Expression]
     places: Mapping[str, Place]  # where each name is first written, enumerators included
     warnings: tuple[str, ...]  # about its entry, each with its place
+    search: tuple[Search, ...] = ()
+    constraint: Expression | None = None
+    measured: tuple[Measured, ...] = ()  # those whose tables are empty too
+    build_id: str = ""  # only in a header that `archgen tune` builds
+
+    @property
+    def hand_written(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.is_hand_written]
+
+    @property
+    def value_names(self) -> list[str]:
+        return list(self.choices[0].values)
+
+    @property
+    def by_number(self) -> list[Choice]:
+        """The hand-written choices, then the measured ones, then the candidates."""
+        return sorted(self.choices, key=lambda x: (x.is_candidate, bool(x.measured_on)))
+
+    def table_for(self, gpu: int, name: str | None) -> tuple[Measured | None, bool]:
+        """The measured table that a device gets, and whether that is another device's."""
+        tables = [each for each in self.measured if each.gpu == gpu]
+        for table in tables:
+            if words_of(table.name) == words_of(name or ""):
+                return table, False
+        return (tables[0], True) if tables else (None, False)
+
+
+def in_order(*groups: Iterable[Choice]) -> tuple[Choice, ...]:
+    """The choices as one list, with their positions in it."""
+    choices = [choice for group in groups for choice in group]
+    return tuple(choice._replace(position=at) for at, choice in enumerate(choices))
+
+
+def numbered(choices: Iterable[Choice], first: int, known: Sequence[Choice] = ()) -> list[Choice]:
+    """The choices with numbers from `first` on.
+
+    One that repeats the values and keys of an earlier or a `known` one gets its number instead,
+    so that the two are one type in C++, and their kernel is compiled once.
+    """
+    earlier: dict[tuple[Scalar, ...], list[Choice]] = {}
+    for choice in known:
+        earlier.setdefault(tuple(choice.values.values()), []).append(choice)
+    result = []
+    for number, choice in enumerate(choices, first):
+        alike = earlier.setdefault(tuple(choice.values.values()), [])
+        twin = next((x for x in alike if x.is_for_cuda and has_keys_of(x, choice)), None)
+        result.append(choice._replace(number=twin.number if twin else number))
+        if twin is None:
+            alike.append(result[-1])
+    return result
+
+
+def has_keys_of(wider: Choice, choice: Choice) -> bool:
+    """Whether `wider` admits every combination of keys that the choice does."""
+    return all(
+        name in choice.keys and set(choice.keys[name]) <= set(values)
+        for name, values in wider.keys.items()
+    )
 
 
 def spelled(value: Scalar) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from ..database.database import Database
 from ..errors import ArchgenError, unknown
-from ..model.tuning import Device, Range, Scalar, Tuning, spelled
+from ..model.tuning import Choice, Device, Measured, Scalar, Tuning, spelled
 from ..model.versions import Version
 from ..vendors.nvidia.facts import assuming
 from ..vendors.nvidia.loading import may_load
@@ -40,25 +40,32 @@ def choose(
     tuning = tuning_named(database, name)
     given = _declared_values(tuning, keys)
     _require_names("size", sizes, tuning.sizes)
-    image = image or _most_specific(database, gpu)
+    image = image or most_specific_image(database, gpu)
     if not may_load(database.nvidia, image, gpu):
         return None
     table = tables_of(database)[name]
     facts = assuming(database.nvidia, [Target(gpu), image])
     situation = Situation(facts.architectures[gpu], features_of(facts.targets[image], cuda), device)
     fit = Fit(facts)
-    for choice in table.choices:
-        if (
-            all(given[key] in values for key, values in choice.keys.items())
-            and all(choice.sizes.get(size, Range()).includes(sizes[size]) for size in sizes)
+
+    def suits(choice: Choice) -> bool:
+        return (
+            choice.admits_call(given, sizes)
             and not situation.objection(choice)
             and not fit.problem(table.demand(choice, given).at(sizes), situation.gpu)
-        ):
-            return table.members(choice, given, sizes)
-    return None
+        )
+
+    def first_from(measured: Measured | None) -> Choice | None:
+        return next((x for x in table.choices if x.measured_on == measured and suits(x)), None)
+
+    choice = first_from(None)
+    measured, is_borrowed = tuning.table_for(gpu, device.name)
+    if measured and not (is_borrowed and choice and choice.asks_for_a_device):
+        choice = first_from(measured) or choice
+    return table.members(choice, given, sizes) if choice else None
 
 
-def _most_specific(database: Database, gpu: int) -> Target:
+def most_specific_image(database: Database, gpu: int) -> Target:
     known = (Target(gpu, variant) for variant in reversed(VARIANTS))
     return next((target for target in known if target in database.targets), Target(gpu))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model.gpu import TargetInfo
 from ..model.occupancy import Kernel
-from ..model.tuning import Choice, Device, Range
+from ..model.tuning import Choice, Device, Range, Tuning
 from ..model.versions import Version
 from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts
 from ..vendors.nvidia.occupancy import CudaCalculator
@@ -45,9 +45,11 @@ class Situation(NamedTuple):
             return "it is for other numbers of SMs" if self.device.sms else "the SMs are not known"
         return None
 
-    def admitted(self, choices: Iterable[Choice]) -> int:
-        """The set of those choices that it has no objection to."""
-        return set_of(each.position for each in choices if not self.objection(each))
+    def admitted(self, choices: Iterable[Choice], tuning: Tuning) -> int:
+        """The set of those choices that it has no objection to, without other devices' tables."""
+        measured, _ = tuning.table_for(self.gpu.number, self.device.name)
+        own = (each for each in choices if each.measured_on in (None, measured))
+        return set_of(each.position for each in own if not self.objection(each))
 
 
 def features_of(info: TargetInfo, cuda: Version | None) -> frozenset[str]:

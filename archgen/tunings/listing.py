@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..errors import ArchgenError
 from ..model.tuning import Range, Scalar
-from .boxes import first_of, positions
+from .boxes import first_of, positions, set_of
 from .fit import Situation
 from .reach import Reach, Sizes
 from .table import Keys
@@ -34,7 +34,9 @@ class Listing:
     def __init__(self, reach: Reach, situations: Sequence[Situation | None]) -> None:
         self.reach, self.table = reach, reach.table
         self.situations = situations
-        self._admitted = [each.admitted(self.table.choices) if each else 0 for each in situations]
+        choices, tuning = self.table.choices, self.table.tuning
+        self._admitted = [each.admitted(choices, tuning) if each else 0 for each in situations]
+        self._hand_written = set_of(each.position for each in tuning.hand_written)
         self._regions = cache(self._work_out_regions)
         self._divided = cache(self._divide)
 
@@ -71,7 +73,7 @@ class Listing:
 
     def _as_written(self, combination: Keys, choices: int) -> list[int]:
         """Sorts a combination by the first choice that admits it, and its place in that `when`."""
-        first = self.table.tuning.choices[first_of(choices)]
+        first = self.table.tuning.choices[first_of(choices & self._hand_written or choices)]
         admitted = self.table.admitted(first, list(self.table.tuning.keys))
         return [first.position, *map(tuple.index, admitted, combination)]
 
@@ -88,9 +90,24 @@ class Listing:
     def _work_out_regions(self, choices: int, keys: Keys) -> tuple[Regions, ...]:
         listed = []
         for situation, admitted in zip(self.situations, self._admitted, strict=True):
-            fitting = tuple(self._fitting(choices & admitted, keys, situation)) if situation else ()
+            fitting = self._offered(choices & admitted, keys, situation) if situation else ()
             listed.append(tuple(self._with_bytes(each, keys) for each in self._divided(fitting)))
         return tuple(listed)
+
+    def _offered(self, choices: int, keys: Keys, situation: Situation) -> Regions:
+        """The choices that fit, in the order that they are tried."""
+        tuning = self.table.tuning
+        offered = tuple(self._fitting(choices, keys, situation))
+        _, is_borrowed = tuning.table_for(situation.gpu.number, situation.device.name)
+        if not is_borrowed:
+            return offered
+        by_hand = self._divided(tuple(self._fitting(choices & self._hand_written, keys, situation)))
+        for_the_device = [
+            region
+            for region in by_hand
+            if region.position is not None and tuning.choices[region.position].asks_for_a_device
+        ]
+        return (*for_the_device, *offered)
 
     def _fitting(self, choices: int, keys: Keys, situation: Situation) -> Iterator[Region]:
         """The choices that fit, with their sizes, up to the first that takes every size."""

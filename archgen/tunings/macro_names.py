@@ -32,7 +32,7 @@ def system_macros() -> frozenset[str]:
 def _names_in_cpp(table: Table) -> dict[str, str]:
     """Each name that the header declares, with the name of the entry that brings it."""
     tuning = table.tuning
-    declared = [tuning.name, *tuning.keys, *tuning.choices[0].values, *tuning.derived]
+    declared = [tuning.name, *tuning.keys, *tuning.value_names, *tuning.derived]
     names = {name: name for name in [*declared, *filter(None, [table.size])]}
     for column in table.enumerations:
         names |= dict.fromkeys([column.type, *map(str, column.values)], column.name)

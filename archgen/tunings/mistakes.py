@@ -11,6 +11,8 @@ from ..model.tuning import KINDS, Choice, Device, spelled
 from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts, assuming, first_unknown_number
 from ..vendors.nvidia.loading import may_load
 from ..vendors.nvidia.targets import Target
+from .boxes import set_of
+from .candidates import is_among_candidates
 from .expressions import FUNCTIONS, Formula, links_of, variable_of
 from .fit import Fit, Situation, features_of
 from .reach import Reach, TooIntricate
@@ -23,14 +25,16 @@ def warnings_about(database: Database, only: str | None = None) -> list[str]:
     for name, table in tables_of(database).items():
         if only in (None, name):
             found += table.tuning.warnings
-            for place, problem in (*_unclear_names(table), *_never_taken(table, database.nvidia)):
+            facts = database.nvidia
+            problems = (*_unclear_names(table), *_never_taken(table, facts), *_stale(table, facts))
+            for place, problem in problems:
                 found.append(f"{place}: warning: {problem}")
     return list(dict.fromkeys(found))
 
 
 def _unclear_names(table: Table) -> Iterator[tuple[Place, str]]:
     hiding = {name for name in FUNCTIONS if name in table.columns}
-    for formula in table.formulas.values():
+    for formula in filter(None, [*table.formulas.values(), table.constraint]):
         hiding -= set(formula.bare_names)
         for problem in (*_two_meanings(table, formula), *_never_equal(table, formula)):
             yield formula.place, problem
@@ -101,16 +105,33 @@ def _comparisons(tree: nodes.Expr) -> Iterator[tuple[str, Any]]:
                     yield variable, other.value
 
 
+def _stale(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
+    """Finds the measured choices that the tuning has moved away from."""
+    fit = Fit(facts)
+    fix = f"run `archgen tune {table.tuning.name}` again, or remove it"
+    for choice in table.choices:
+        if choice.measured_on is None:
+            continue
+        gpu = facts.architectures[choice.measured_on.gpu]
+        demands = table.demands[choice.position].values()
+        if not is_among_candidates(table, choice):
+            yield choice.place, f"this measured choice is no longer among the candidates; {fix}"
+        elif all(fit.problem(demand, gpu) for demand in demands):
+            yield choice.place, f"this measured choice no longer fits {gpu.target}; {fix}"
+
+
 def _never_taken(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
     # A GPU of next year's is among them, with the smallest limits, as `choose` would take it.
     facts = assuming(facts, [Target(first_unknown_number(facts))])
     reach = Reach(table, Fit(facts))
+    hand_written = [each for each in table.choices if each.is_hand_written]
+    among = set_of(each.position for each in hand_written)
     situations = {
-        (situation.gpu.number, reach.admitted(situation)): situation.gpu
+        (situation.gpu.number, reach.admitted(situation) & among): situation.gpu
         for situation in _situations(table, facts)
     }
     offers = [(gpu, admitted) for (_, admitted), gpu in situations.items()]
-    for choice in table.choices:
+    for choice in hand_written:
         try:
             hiding = _choices_that_hide(choice, reach, offers)
         except TooIntricate:
@@ -121,7 +142,7 @@ def _never_taken(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
             yield choice.place, _hidden(choice, [table.tuning.choices[at] for at in sorted(hiding)])
         elif len(choice.needs) > 1 and not reach.fit.able(choice.needs):
             needs = " and ".join(choice.needs)
-            yield choice.place, f"choice {choice.position} is never taken: no target has {needs}"
+            yield choice.place, f"choice {choice.number} is never taken: no target has {needs}"
 
 
 def _situations(table: Table, facts: CudaFacts) -> Iterator[Situation]:
@@ -160,9 +181,9 @@ def _choices_that_hide(
 
 
 def _hidden(choice: Choice, hiding: Sequence[Choice]) -> str:
-    listed = abridged([f"choice {each.position} (line {each.place.line})" for each in hiding])
+    listed = abridged([f"choice {each.number} (line {each.place.line})" for each in hiding])
     verb = "comes" if len(hiding) == 1 else "come"
     return (
-        f"choice {choice.position} is never taken: {listed} {verb} first wherever it suits; "
+        f"choice {choice.number} is never taken: {listed} {verb} first wherever it suits; "
         f"move it up, or remove it"
     )

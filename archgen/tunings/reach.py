@@ -57,7 +57,8 @@ class Reach:
 
     def admitted(self, situation: Situation) -> int:
         """The choices whose `needs`, `gpus` and `device` hold. The boxes tell about `sms`."""
-        return situation.admitted(each._replace(sms=None) for each in self.table.choices)
+        choices = (each._replace(sms=None) for each in self.table.choices)
+        return situation.admitted(choices, self.table.tuning)
 
     def fitting_sizes(self, position: int, gpu: CudaArchitecture) -> dict[Keys, Sizes | None]:
         """The sizes with which the choice fits, by the keys that its demand uses.
@@ -150,5 +151,5 @@ class Reach:
         for choice in (tuning.choices[at] for at in positions(self.index.meeting(call))):
             demand = self.table.demand(choice, keys).at(sizes)
             if reason := situation.objection(choice) or self.fit.problem(demand, situation.gpu):
-                found[choice.position] = reason
+                found[choice.number] = reason
         return found

@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from ..database.database import Database
-from ..model.tuning import Choice, Range, Scalar
+from ..model.tuning import Choice, Range, Scalar, words_of
 from ..vendors.nvidia.facts import assuming, first_unknown_number, smallest_architecture
 from ..vendors.nvidia.rendering.features import enumerators
 from ..vendors.nvidia.targets import Target
+from .candidates import MAX_CALLS
 from .in_cpp import Column, NotInCpp, in_cpp
 from .table import Table, tables_of
 
@@ -28,7 +29,7 @@ class CppTable:
         self.keys = [table.columns[name] for name in tuning.keys]
         self.key_parameters = [f"{key.type} {key.name}" for key in self.keys]
         self.key_types = [f"Key{at}_" for at in range(len(self.keys))]
-        self.values = [table.columns[name] for name in tuning.choices[0].values]
+        self.values = [table.columns[name] for name in tuning.value_names]
         shared_memory = Column("shared_memory", "int", [0])
         self.computed = [table.columns.get(name, shared_memory) for name in table.formulas]
         self.uses_warp_size = table.uses_warp_size
@@ -39,6 +40,10 @@ class CppTable:
         self.most_gpus = max([1, *(len(choice.gpus) for choice in choices)])
         self.most_devices = max([0, *(len(choice.devices) for choice in choices)])
         self.tests_sms = any(choice.sms for choice in choices)
+        self.build_id, self.most_calls = tuning.build_id, MAX_CALLS
+        self.has_tables = bool(tuning.measured or tuning.build_id)
+        self.measured = [(each.gpu, words_of(each.name)) for each in tuning.measured]
+        self.lenders = {gpu: at for at, (gpu, _) in reversed(list(enumerate(self.measured, 1)))}
         self.most_words = max([1, *(len(key.values) for key in self.keys if key.has_names)])
 
         # Each expression in C++. One that C++ cannot spell is looked up, in a function of its own.
@@ -53,13 +58,14 @@ class CppTable:
         """The choices in labelled columns."""
         labels = ["index", *(each.name for each in self.values), "needs", "gpus", *self.sizes]
         labels += ["sms"] * self.tests_sms + ["device"] * bool(self.most_devices)
+        labels += ["table"] * self.has_tables
         lines = [["  //", *labels]]
-        lines += [["   {", *self._cells(choice)] for choice in self.table.tuning.choices]
+        lines += [["   {", *self._cells(choice)] for choice in self.table.tuning.by_number]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  " + " ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
     def _cells(self, choice: Choice) -> list[str]:
-        cells = [str(choice.position), *(x.literal(choice.values[x.name]) for x in self.values)]
+        cells = [str(choice.number), *(x.literal(choice.values[x.name]) for x in self.values)]
         note = ""
         if not choice.is_for_cuda:
             choice, note = choice._replace(needs=(), gpus=(), devices=()), "  // not for CUDA"
@@ -73,17 +79,22 @@ class CppTable:
             cells.append(_range(choice.sms or Range()))
         if self.most_devices:
             cells.append(_braced(f'"{words}"' for words in choice.devices))
+        if choice.measured_on:
+            cells.append(str(1 + self.table.tuning.measured.index(choice.measured_on)))
+        elif self.has_tables:
+            cells.append("detail::kCandidate" if choice.is_candidate else "0")
         return [*(f"{cell}," for cell in cells[:-1]), f"{cells[-1]}}},{note}"]
 
     def key_tests(self) -> Iterator[str]:
-        """For each choice, a statement that adds its index if it admits the keys."""
+        """For each choice, a statement that adds its place in `choices_` if it admits the keys."""
+        places = {choice.position: at for at, choice in enumerate(self.table.tuning.by_number)}
         for choice in self.table.choices:
             tests = [
                 _is_one_of(key, key.name, choice.keys[key.name])
                 for key in self.keys
                 if len(choice.keys.get(key.name, key.values)) < len(key.values)
             ]
-            yield _guarded(tests, f"found_.add({choice.position});", indent=4)
+            yield _guarded(tests, f"found_.add({places[choice.position]});", indent=4)
 
     @cached_property
     def tested_keys(self) -> set[str]:
@@ -95,7 +106,9 @@ class CppTable:
         """The cases of a switch on the choice's index that returns the expression's value."""
         used = self.table.keys_of[column.name]
         indices: dict[tuple[str, ...], list[int]] = {}
-        for choice in self.table.choices:
+        for at, choice in enumerate(self.table.tuning.by_number):
+            if not choice.is_for_cuda or choice.number != at:  # an earlier one stands for it
+                continue
             cases = list(self.table.cases(choice, used))
             results = [self.table.value(column.name, choice, keys) for keys in cases]
             lines = [
@@ -104,7 +117,7 @@ class CppTable:
                 if result != results[-1]
             ]
             lines.append(f"        return {column.literal(results[-1])};")
-            indices.setdefault(tuple(lines), []).append(choice.position)
+            indices.setdefault(tuple(lines), []).append(choice.number)
         for body, alike in indices.items():
             yield from (f"      case {index}:" for index in alike)
             yield from body

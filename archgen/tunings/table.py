@@ -39,6 +39,8 @@ class Table:
             self.keys_of[name] = self._keys_behind(formula.inputs)
         self.demand_keys = self._keys_behind(DEMANDS)
         self._require_few_cases("the fit", self.demand_keys)
+        self.constraint = _constraint(tuning, self.columns, self.formulas)
+        self.constraint_keys = self._keys_behind(self.constraint.inputs if self.constraint else [])
 
         self._results: dict[str, dict[Keys, Scalar]] = {name: {} for name in self.formulas}
         self._growths: dict[tuple[Keys, Range], Growth] = {}
@@ -56,9 +58,10 @@ class Table:
         self.demands: dict[int, dict[Keys, Demand]] = {}
         for choice in self.choices:
             cases = self.cases(choice, self.demand_keys)
-            demands = {tuple(keys.values()): self._demand(choice, keys) for keys in cases}
+            demands = {tuple(keys.values()): self.demand_of(choice, keys) for keys in cases}
             self.demands[choice.position] = demands
-            self._require_a_gpu(choice, fit)
+            if choice.is_hand_written:
+                self._require_a_gpu(choice, fit)
 
     @property
     def enumerations(self) -> list[Column]:
@@ -81,7 +84,7 @@ class Table:
         derived = {name: self.value(name, choice, keys) for name in self.tuning.derived}
         demand = self.demand(choice, keys).at(sizes)
         demands = {name: getattr(demand, name) for name in DEMANDS}
-        return {"index": choice.position, **keys, **choice.values, **derived, **demands}
+        return {"index": choice.number, **keys, **choice.values, **derived, **demands}
 
     def value(self, name: str, choice: Choice, keys: Values) -> Scalar:
         """A key's, value's or expression's value. It must not depend on a size."""
@@ -89,13 +92,20 @@ class Table:
             return keys[name]
         if name in choice.values:
             return choice.values[name]
-        if name == WARP_SIZE and self.uses_warp_size:
+        if name == WARP_SIZE and name not in self.formulas:
             return self._warp_size
         inputs = self._inputs(name, choice, keys)
         results, given = self._results[name], tuple(inputs.values())
         if given not in results:
             results[given] = self._evaluate(name, choice, inputs)
         return results[given]
+
+    def meets_constraint(self, choice: Choice, keys: Values) -> bool:
+        formula = self.constraint
+        if formula is None:
+            return True
+        inputs = {name: self.value(name, choice, keys) for name in formula.inputs}
+        return bool(_evaluated(formula, choice, inputs))
 
     def _inputs(self, name: str, choice: Choice, keys: Values) -> dict[str, Scalar]:
         return {each: self.value(each, choice, keys) for each in self.formulas[name].inputs}
@@ -130,14 +140,11 @@ class Table:
 
     def _evaluate(self, name: str, choice: Choice, inputs: Values) -> Scalar:
         formula = self.formulas[name]
-        where = f"for the choice on line {choice.place.line}"
-        try:
-            result = formula.evaluate(inputs)
-        except Exception as error:  # an expression is a program, and may raise anything
-            raise ArchgenError(f"it fails {where}: {error}", formula.place) from None
+        result = _evaluated(formula, choice, inputs)
         if isinstance(result, float) and result.is_integer():
             result = int(result)
         if problem := self._problem_with(name, result):
+            where = _for(choice, formula)
             raise ArchgenError(f"it is {_shown(result)} {where}, {problem}", formula.place)
         assert isinstance(result, int | str)
         return result
@@ -171,7 +178,7 @@ class Table:
             flaw = "it divides by zero"
         if flaw:
             raise ArchgenError(
-                f"for the choice on line {choice.place.line}, {flaw}; shared memory must never "
+                f"{_for(choice, formula)}, {flaw}; shared memory must never "
                 f"fall as a size grows, so change it, or give each range of sizes its own choice",
                 formula.place,
             )
@@ -188,7 +195,8 @@ class Table:
                 formula.place,
             ) from None
 
-    def _demand(self, choice: Choice, keys: Values) -> Demand:
+    def demand_of(self, choice: Choice, keys: Values) -> Demand:
+        """Works out what a choice asks for. It need not be in the table."""
         threads, blocks = (int(self.value(name, choice, keys)) for name in ("threads", "blocks"))
         if self.size is None:
             return Demand(threads, int(self.value("shared_memory", choice, keys)), blocks)
@@ -241,6 +249,22 @@ def _with(values: Values) -> str:
     return f"with {describe(values)}, " if values else ""
 
 
+def _for(choice: Choice, formula: Formula) -> str:
+    """Names a choice in a message about the formula."""
+    file, line = choice.place[:2]
+    where = f"on line {line}" + ("" if file == formula.place.file else f" of {file}")
+    if choice.is_candidate:
+        return f"for the candidate {where} that has {describe(choice.values)}"
+    return f"for the choice {where}"
+
+
+def _evaluated(formula: Formula, choice: Choice, inputs: Values) -> object:
+    try:
+        return formula.evaluate(inputs)
+    except Exception as error:  # an expression is a program, and may raise anything
+        raise ArchgenError(f"it fails {_for(choice, formula)}: {error}", formula.place) from None
+
+
 def _shown(result: object) -> str:
     return quoted(result) if isinstance(result, str) else str(result)[:40]
 
@@ -254,15 +278,19 @@ def _require_in_range(name: str, value: Scalar, choice: Choice, given: Values) -
 
 def _declared_columns(tuning: Tuning) -> dict[str, Column]:
     listed: dict[str, Iterable[Scalar]] = dict(tuning.keys)
-    for name in tuning.choices[0].values:
-        listed[name] = [choice.values[name] for choice in tuning.choices]
+    for name in tuning.value_names:
+        # A kernel may name an enumerator that only the search has. Measuring renumbers none.
+        listed[name] = [
+            *(choice.values[name] for choice in tuning.hand_written),
+            *(value for entry in tuning.search for value in entry.options[name]),
+            *(choice.values[name] for choice in tuning.choices),
+        ]
     return {name: column_of(tuning.name, name, values) for name, values in listed.items()}
 
 
 def _formulas(tuning: Tuning, declared: Mapping[str, Column]) -> dict[str, Formula]:
     """The tuning's expressions, each after those that it uses."""
-    columns = [column for column in declared.values() if column.has_names]
-    enumerators = dict.fromkeys(str(name) for column in columns for name in column.values)
+    enumerators = _enumerators(declared)
     formulas = {}
     for name, expression in (dict(tuning.derived) | dict(tuning.demands)).items():
         demands = DEMANDS[: DEMANDS.index(name)] if name in DEMANDS else DEMANDS
@@ -277,6 +305,22 @@ def _formulas(tuning: Tuning, declared: Mapping[str, Column]) -> dict[str, Formu
         cycle = error.args[1][::-1]
         problem = f"it depends on itself: {' uses '.join(cycle)}; change one of them"
         raise ArchgenError(problem, formulas[cycle[0]].place) from None
+
+
+def _enumerators(declared: Mapping[str, Column]) -> dict[str, None]:
+    columns = [column for column in declared.values() if column.has_names]
+    return dict.fromkeys(str(name) for column in columns for name in column.values)
+
+
+def _constraint(
+    tuning: Tuning, declared: Mapping[str, Column], formulas: Mapping[str, Formula]
+) -> Formula | None:
+    if tuning.constraint is None:
+        return None
+    scope = Scope([*declared, *formulas], _enumerators(declared), tuning.sizes)
+    formula = Formula(tuning.constraint, scope)
+    _require_sizes_in_their_place({**formulas, "": formula})
+    return formula
 
 
 def _require_sizes_in_their_place(formulas: Mapping[str, Formula]) -> None:
