@@ -1,11 +1,12 @@
 """Runs a compiler or another program, with a time limit."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -25,9 +26,7 @@ class Run(NamedTuple):
     output: str
 
     def describe(self) -> str:
-        ending = (
-            f"died of signal {-self.status}" if self.status < 0 else f"exited with {self.status}"
-        )
+        ending = _ended(self.status)
         lines = self.output.strip().splitlines()
         return (
             f"{ending} and printed {lines[0][:200]!r}" if lines else f"{ending} and printed nothing"
@@ -58,6 +57,61 @@ def run_into(
             return process.wait(timeout)
         except subprocess.TimeoutExpired:
             raise _timed_out(command, timeout) from None
+
+
+class Ending(NamedTuple):
+    """How one of the user's own programs ended."""
+
+    status: int | None  # None if it was stopped
+    output: str
+    summary: str
+
+    def describe(self) -> str:
+        lines = self.output.strip().splitlines()
+        return f"{self.summary}, after printing {lines[-1][:200]!r}" if lines else self.summary
+
+    def last_lines(self) -> str:
+        return "".join(f"  {line[:300]}\n" for line in self.output.strip().splitlines()[-20:])
+
+
+def run_to_its_end(
+    command: str | Sequence[str],
+    timeout: float | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> Ending:
+    """Runs a program, or a string in the shell. If it is stopped, so is all that it started."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | dict(variables or {}),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ArchgenError(f"cannot run it: {error.strerror}", Place(command[0])) from None
+        status = None
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                status = process.wait(timeout)
+        finally:
+            if status is None:
+                # Or a script's child would keep the GPU.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        log.seek(0)
+        summary = (
+            f"hung, and was stopped after {timeout:.0f} s" if status is None else _ended(status)
+        )
+        return Ending(status, log.read(), summary)
+
+
+def _ended(status: int) -> str:
+    return f"died of signal {-status}" if status < 0 else f"exited with {status}"
 
 
 class Stream:

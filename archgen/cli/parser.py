@@ -16,6 +16,11 @@ _COMPILER_FLAG = re.compile(r"-gencode|-arch|-code|--(generate|gpu|amdgpu|(no-)?
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    if argv and argv[0] == "tune":
+        end = argv.index("--") if "--" in argv else len(argv)
+        args = _parser().parse_args(argv[:end])
+        args.program = list(argv[end + 1 :])
+        return args
     # Behind a space, argparse takes a compiler's flag for part of the list, not for our option.
     is_list = argv and argv[0] == "flags"
     words = [f" {word}" if is_list and _COMPILER_FLAG.match(word) else word for word in argv]
@@ -180,6 +185,27 @@ def _tunings(commands: Any) -> None:
     _switch(option, "--json", "print JSON")
 
 
+def _tune(commands: Any) -> None:
+    option = _command(
+        commands,
+        "tune",
+        "time a tuning's candidates with your benchmark, and keep the best in YAML",
+        'gemm --build "make bench" --write tuned/h100.yaml -- ./bench --sizes 1,16,256',
+        "gemm --from timings.csv --write tuned/h100.yaml",
+    )
+    option("name", metavar="NAME", help="the tuning; the program and its arguments follow --")
+    option("--build", metavar="COMMAND", help="rebuilds the program; the shell runs it")
+    option("--from", metavar="FILE", dest="source", type=Path, help="fit timings from a CSV file")
+    option("--write", metavar="FILE", type=Path, help="put the table in this overlay")
+    option("--timings", metavar="FILE", type=Path, help="save the measurements as CSV")
+    option("--plot", metavar="FILE", type=Path, help="draw them, as .png, .svg or .pdf")
+    option(
+        "--max-kernels", metavar="N", type=int, default=8, help="for each set of keys (default: 8)"
+    )
+    option("--timeout", metavar="SECONDS", type=float, help="for one run (default: by the first)")
+    _selection(option)
+
+
 def _audit(commands: Any) -> None:
     summary = "find wrong architecture guards in CUDA sources"
     option = _command(
@@ -232,6 +258,7 @@ _COMMANDS = (
     _flags,
     _occupancy,
     _tunings,
+    _tune,
     _audit,
     _inspect,
 )

@@ -61,7 +61,7 @@ def test_amds_code_is_reached_through_the_interface_alone():
 
 def test_nvidias_code_is_imported_only_by_what_serves_cuda_alone():
     serves_cuda = re.compile(
-        r"archgen\.(vendors\.(nvidia\..*|registry)|(tunings|binaries|audit)\..*"
+        r"archgen\.(vendors\.(nvidia\..*|registry)|(tunings|tune|binaries|audit)\..*"
         r"|database\.(database|tunings)|cli\.(tunings|inspect)|api)"
     )
     importers = importers_of("archgen.vendors.nvidia")

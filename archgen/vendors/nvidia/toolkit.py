@@ -53,12 +53,12 @@ def listed_architectures(nvcc: str) -> set[int]:
 
 
 def installed_gpus() -> list[Target]:
-    fix = "name the architectures instead"
+    """Raises if there is none. The caller adds the fix to the message."""
     program = shutil.which("nvidia-smi")
     if program is None:
-        raise ArchgenError(f"native: no GPU found, as there is no nvidia-smi; {fix}")
+        raise ArchgenError("no GPU found, as there is no nvidia-smi")
     answer = run([program, "--query-gpu=compute_cap", "--format=csv,noheader"])
     gpus = [target for line in answer.output.splitlines() if (target := Target.match(line))]
     if answer.status or not gpus:
-        raise ArchgenError(f"native: no GPU found (nvidia-smi {answer.describe()}); {fix}")
+        raise ArchgenError(f"no GPU found (nvidia-smi {answer.describe()})")
     return gpus

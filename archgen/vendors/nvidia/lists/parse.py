@@ -100,7 +100,10 @@ def _expand(
     stem, suffix = _split(word)
     if stem in _INSTALLED and stem not in groups:
         kinds = _KINDS.get(suffix, ("cubin",))
-        return [CudaImage(target, kind) for target in installed_gpus() for kind in kinds]
+        try:
+            return [CudaImage(target, kind) for target in installed_gpus() for kind in kinds]
+        except ArchgenError as error:
+            raise ArchgenError(f"native: {error}; name the architectures instead") from None
     if word in _EVERYTHING:
         return everything(facts, cuda, majors_only=word == "all-major")
     facts.refuse_bare_major(stem)
