@@ -126,6 +126,20 @@ def tuning(rng):
     }
 
 
+def measured(rng):
+    """Tables for some of the cards. Each row has values of its own, but for the last."""
+    tables = {}
+    for at, card in enumerate(rng.sample(CARDS[:5], rng.randint(2, 3))):
+        rows = [choice(rng) | {"skew": 10 * at + row} for row in range(rng.randint(0, 4))]
+        for row in rows:
+            row["when"].pop("gpus", None)
+            row["when"].setdefault("rows", span(rng, [1, 100, 4096, 9000]))
+        if rows:
+            rows.append(rows[0] | {"when": rows[0]["when"] | {"rows": span(rng, [50, 5000, 7000])}})
+        tables[card.name] = {"gpu": f"sm_{card.cc}", "choices": rows}
+    return tables
+
+
 def is_within(value, ends):
     return ends.get("min", 0) <= value <= ends.get("max", value)
 
@@ -142,9 +156,23 @@ def holds(name, wanted, card, call):
     return call[name] in wanted if name in KEYS else is_within(call[name], wanted)
 
 
-def answer(table, card, call):
+def answer(table, tables, card, call):
     """The index, shared memory, scale and offset of the call's choice; None if it has none."""
-    for index, each in enumerate(table["choices"]):
+    by_hand = first_that_suits(table, enumerate(table["choices"]), card, call)
+    names = [name for name, each in tables.items() if each["gpu"] == f"sm_{card.cc}"]
+    is_special = by_hand and {"device", "sms"} & table["choices"][by_hand[0]]["when"].keys()
+    if not names or (is_special and card.name not in names):
+        return by_hand
+    name = card.name if card.name in names else names[0]
+    earlier = list(tables)[: list(tables).index(name)]
+    first = len(table["choices"]) + sum(len(tables[each]["choices"]) for each in earlier)
+    rows = tables[name]["choices"]
+    indices = [*range(first, first + len(rows) - 1), first]
+    return first_that_suits(table, zip(indices, rows, strict=False), card, call) or by_hand
+
+
+def first_that_suits(table, choices, card, call):
+    for index, each in choices:
         if all(holds(name, wanted, card, call) for name, wanted in each["when"].items()):
             known = FUNCTIONS | {x: x for x in KEYS["mask"]} | table["defaults"] | each | call
             for name, text in (table["derived"] | {"bytes": table["shared_memory"]}).items():

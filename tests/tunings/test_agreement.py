@@ -7,7 +7,7 @@ import pytest
 import yaml
 from support.compilers import CUDA, gencode, run, strict_nvcc
 from support.marks import slow
-from support.random_tables import CALLS, CARDS, KEYS, SIZES, answer, tuning
+from support.random_tables import CALLS, CARDS, KEYS, SIZES, answer, measured, tuning
 from support.two_units import SOURCES, STAND_IN
 
 import archgen
@@ -102,7 +102,8 @@ def from_dispatch(write, tables, calls):
 def test_the_same_choice_and_the_same_bytes(cli, write, seed):
     rng = random.Random(seed)
     tables = {f"t{at}": tuning(rng) for at in range(TUNINGS)}
-    write("gpus.yaml", yaml.safe_dump({"tunings": tables}, sort_keys=False))
+    tuned = {name: measured(rng) if at % 2 else {} for at, name in enumerate(tables)}
+    write("gpus.yaml", yaml.safe_dump({"tunings": tables, "measured": tuned}, sort_keys=False))
     cli("render", "--out=gpu", "--data=gpus.yaml")
     database = archgen.load(Path("gpus.yaml"))
 
@@ -110,7 +111,7 @@ def test_the_same_choice_and_the_same_bytes(cli, write, seed):
     dispatched = []
     for card in CARDS:
         for name, call, index, shared in calls_from_the_command(cli, rng, tables, card):
-            expected = answer(tables[name], card, call)
+            expected = answer(tables[name], tuned[name], card, call)
             assert index == (expected and expected[0]), (name, card, call)
             assert not shared or shared == expected[1], (name, card, call)
             assert from_python(database, name, card, call) == expected, (name, card, call)
@@ -118,6 +119,6 @@ def test_the_same_choice_and_the_same_bytes(cli, write, seed):
             if card in CARDS[:2]:
                 dispatched.append((name, card, call))
     run("g++", "-std=c++17", "-fsyntax-only", write("indices.cpp", "".join(assertions)))
-    expected = [answer(tables[name], card, call) for name, card, call in dispatched]
+    expected = [answer(tables[name], tuned[name], *rest) for name, *rest in dispatched]
     assert from_dispatch(write, tables, dispatched) == expected
     assert len(set(expected)) > 20
