@@ -145,8 +145,7 @@ class _Contest:
 
     def rows(self, most_kernels: int) -> list[Row]:
         picked = self.pick(most_kernels, Worth())
-        costs = zip(self.hand_costs, *(self.costs[at] for at in picked), strict=True)
-        points = [Point(call.sizes, each) for call, each in zip(self.calls, costs, strict=True)]
+        points = [self._point(at, picked) for at in range(len(self.calls))]
         rows = []
         for sizes, winner in divide(points):
             option = self.options[picked[winner - 1]] if winner else None
@@ -159,6 +158,16 @@ class _Contest:
             if timed:
                 rows.append(Row(self.keys, sizes, option, timed))
         return rows
+
+    def _point(self, at: int, picked: Sequence[int]) -> Point:
+        """A call's costs: the hand-written choice's, then each picked option's."""
+        own = self.hand_costs[at]
+        times = [self.times[at].get(self.options[each].values) for each in picked]
+        return Point(
+            self.calls[at].sizes,
+            costs=(own, *(self.costs[each][at] for each in picked)),
+            as_timed=(own, *(log(each.microseconds) if each else own for each in times)),
+        )
 
     def _timed(self, at: int, option: Option | None) -> Timed | None:
         times, own = self.times[at], self.by_hand[at]

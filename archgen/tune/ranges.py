@@ -5,7 +5,7 @@ neighbours that have the same kernel.
 """
 
 from collections.abc import Sequence
-from math import isqrt
+from math import ceil
 from operator import add
 from typing import NamedTuple
 
@@ -20,7 +20,12 @@ Box = tuple[Range, ...]
 
 class Point(NamedTuple):
     sizes: tuple[int, ...]
-    costs: tuple[float, ...]  # of each kernel; only the first must be finite
+    costs: tuple[float, ...]  # of each kernel; infinite where it may not be taken
+    as_timed: tuple[float, ...]  # the same, but all finite
+
+    @property
+    def winner(self) -> int:
+        return self.costs.index(min(self.costs))
 
 
 class Part(NamedTuple):
@@ -47,7 +52,7 @@ def _best_parts(points: Sequence[Point], box: Box) -> tuple[float, list[Part]]:
     if min(totals) <= sum(min(point.costs) for point in points) + _PRICE_OF_A_BOX:
         return whole
     axis, below, above = _split(points)
-    last = _boundary(below[-1].sizes[axis], above[0].sizes[axis])
+    last = _boundary(below, above, axis)
     lower = _best_parts(below, _with_side(box, axis, Range(box[axis].least, last)))
     upper = _best_parts(above, _with_side(box, axis, Range(last + 1, box[axis].most)))
     return min(whole, (lower[0] + upper[0], lower[1] + upper[1]), key=lambda each: each[0])
@@ -77,9 +82,19 @@ def _split(points: Sequence[Point]) -> tuple[int, list[Point], list[Point]]:
     return axis, rising[:at], rising[at:]
 
 
-def _boundary(lower: int, upper: int) -> int:
-    """The last size that is nearer to the lower one, by ratio."""
-    return max(lower, isqrt(max(lower * upper - 1, 0)))
+def _boundary(below: Sequence[Point], above: Sequence[Point], axis: int) -> int:
+    """The last size of the lower side: where the two sides' times cross, on logarithmic scales."""
+    lower, upper = below[-1].sizes[axis], above[0].sizes[axis]
+    facing = {point.sizes: point for point in above}
+    lead_below = lead_above = _PRICE_OF_A_BOX  # so that it is the middle if they barely differ
+    for one in below:
+        other = facing.get((*one.sizes[:axis], upper, *one.sizes[axis + 1 :]))
+        if other and one.sizes[axis] == lower:
+            lead_below += max(0, one.as_timed[other.winner] - one.as_timed[one.winner])
+            lead_above += max(0, other.as_timed[one.winner] - other.as_timed[other.winner])
+    start = max(lower, 1)
+    crossing = start * (upper / start) ** (lead_below / (lead_below + lead_above))
+    return min(max(lower, ceil(crossing) - 1), upper - 1)
 
 
 def _with_side(box: Box, axis: int, side: Range) -> Box:

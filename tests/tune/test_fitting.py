@@ -76,7 +76,7 @@ def test_every_other_recorded_size(cli, write, name, starts):
 
 @pytest.fixture
 def fit(cli, write):
-    """Takes each tile's times at each m, and returns each range with its tile."""
+    """Takes each tile's times at each m, and returns the ends of each range with its tile."""
 
     def fit_times(times, *options, tuning=TUNING):
         write("gpus.yaml", tuning)
@@ -110,19 +110,32 @@ def test_a_candidate_must_win_by_more_than_the_noise_and_the_margin(fit, by_hand
     assert fit({8: {1: by_hand, 2: candidate}}) == [(8, 8, 2)] * wins
 
 
+def tiles_at(ranges, sizes):
+    return [next((tile for least, most, tile in ranges if least <= m <= most), 1) for m in sizes]
+
+
+@pytest.mark.parametrize(("at_1", "at_10000", "last"), [(100, 100, 99), (1000, 100, 464)])
+def test_a_range_ends_where_the_times_cross(fit, at_1, at_10000, last):
+    times = {1: {1: 9999, 2: 10, 3: at_1}, 10000: {1: 9999, 2: at_10000, 3: 10}}
+    (_, end, first), (start, _, second) = fit(times)
+    assert (first, second, start) == (2, 3, end + 1)
+    assert end == pytest.approx(last, rel=0.03)
+
+
 def test_the_hand_written_choice_keeps_the_sizes_where_it_wins(fit):
     times = {1: {1: 100, 2: 10}, 100: {1: 100, 2: 101}, 10000: {1: 100, 2: 10}}
-    assert fit(times) == [(1, 9, 2), (1000, 10000, 2)]
+    assert tiles_at(fit(times), [0, *times, 10001]) == [1, 2, 1, 2, 1]
 
 
 def test_a_candidate_takes_no_size_at_which_it_was_not_timed(fit):
-    assert fit({1: {1: 100, 2: 10}, 100: {1: 100}}) == [(1, 9, 2)]
+    times = {1: {1: 100, 2: 10}, 100: {1: 100}}
+    assert tiles_at(fit(times), times) == [2, 1]
 
 
 def test_the_limit_on_kernels(fit):
     times = {1: {1: 99, 2: 10, 3: 12}, 100: {1: 99, 3: 12, 4: 10}, 10000: {1: 99, 3: 50, 5: 10}}
-    assert fit(times) == [(1, 9, 2), (10, 999, 4), (1000, 10000, 5)]
-    assert fit(times, "--max-kernels=2") == [(1, 999, 3), (1000, 10000, 5)]
+    assert tiles_at(fit(times), times) == [2, 4, 5]
+    assert tiles_at(fit(times, "--max-kernels=2"), times) == [3, 3, 5]
     assert fit(times, "--max-kernels=1") == [(1, 10000, 3)]
 
 
@@ -148,7 +161,8 @@ def test_a_row_keeps_its_candidates_conditions(cli, fit):
 def test_each_call_is_compared_with_its_own_hand_written_choice(fit):
     tuning = TUNING.replace("[{tile: 1}]", "[{when: {m: {max: 10}}, tile: 2}, {tile: 1}]")
     times = {1: {1: 100, 2: 10, 3: 50}, 100: {1: 100, 2: 10, 3: 50}}
-    assert fit(times, tuning=tuning) == [(10, 100, 2)]
+    ((start, *rest),) = fit(times, tuning=tuning)
+    assert start > 1 and rest == [100, 2]
 
 
 def test_keys_and_devices_get_tables_of_their_own(cli, write):

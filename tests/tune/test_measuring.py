@@ -33,9 +33,10 @@ TUNING = """tunings:
 """
 HEADER = Path("gpu/tunings/work.h")
 SIZES = ["1", "16", "256", "4096"]
+# On logarithmic scales, the two tiles' times cross at 49.
 TABLE = [
-    {"when": {"m": {"min": 1, "max": 63}}, "tile": 16, "flaw": "sound"},
-    {"when": {"m": {"min": 64, "max": 4096}}, "tile": 256, "flaw": "sound"},
+    {"when": {"m": {"min": 1, "max": 49}}, "tile": 16, "flaw": "sound"},
+    {"when": {"m": {"min": 50, "max": 4096}}, "tile": 256, "flaw": "sound"},
 ]
 
 
@@ -99,7 +100,7 @@ def test_from_a_guess_to_a_rebuilt_program(cli, declare, version):
     )
     assert times()[4096, 64, "sound"] == [64 * 164] * 4
     assert times()[16, 16, "sound"] == [116] * 4
-    assert re.search(r"\| 1 to 63 +\| tile 16, flaw sound +\| 118 +\| 166 +\| 1.41x", result.out)
+    assert re.search(r"\| 1 to 49 +\| tile 16, flaw sound +\| 118 +\| 166 +\| 1.41x", result.out)
     assert result.err.endswith("rebuild your program\n")
     assert builds() == 2
 
@@ -107,7 +108,7 @@ def test_from_a_guess_to_a_rebuilt_program(cli, declare, version):
     cli("check")
     assert not re.search("getenv|cudaEvent", "".join(map(Path.read_text, Path("gpu").rglob("*.h"))))
     assert run("sh", "-c", build) == ""
-    assert run("./bench", "launch", 1, 0, 1, 63, 64, 4096, 4097) == "64 16 16 256 256 64 "
+    assert run("./bench", "launch", 1, 0, 1, 49, 50, 4096, 4097) == "64 16 16 256 256 64 "
 
     again = yaml.safe_load(cli("tune", "work", "--from=times.csv").out)
     assert again["measured"]["work"]["NVIDIA H100"]["choices"] == TABLE
@@ -152,10 +153,9 @@ def test_a_failing_hand_written_choice_gives_exit_code_1_and_blames_no_other(cli
     result = cli(*arguments(), status=1)
     assert re.search(r"gpus.yaml:6.*choice 1 \(tile 8, flaw crashes\) fails", result.err)
     assert "left out" not in result.err
-    assert [(each["when"]["m"], each["tile"]) for each in table()["choices"]] == [
-        ({"min": 1, "max": 63}, 16),
-        ({"min": 100, "max": 4096}, 256),
-    ]
+    small, large = table()["choices"]
+    assert (small["tile"], small["when"]["m"]["min"]) == (16, 1)
+    assert (large["tile"], large["when"]["m"]["max"]) == (256, 4096)
 
 
 def test_a_hidden_choice_is_compiled_and_one_that_the_image_lacks_is_not(cli, declare, monkeypatch):
