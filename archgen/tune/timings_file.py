@@ -181,7 +181,7 @@ class _Reader:
         name = "device"
         try:
             if not words_of(device):
-                raise ValueError("it is empty; write the driver's name for the device")
+                raise ValueError(f"{quoted(device)} names no device; write the driver's name")
             scalars = []
             for name, cell in zip(self.names[1:], cells, strict=False):
                 scalars.append(self._scalar(name, cell))

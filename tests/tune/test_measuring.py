@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.compilers import CUDA, attempt, gencode, nvcc, run, strict_nvcc
+from support.compilers import CUDA, attempt, cuda_clang, gencode, nvcc, run, strict_nvcc
 from support.facts import ROOT
 from support.marks import slow
 from support.two_units import SOURCES, STAND_IN
@@ -40,10 +40,10 @@ TABLE = [
 ]
 
 
-def compile_command(compiler):
+def compile_command(compiler, source=HERE / "bench.cu"):
     wrapping = [word for name in STREAMS.split() for word in ("-Xlinker", f"--wrap={name}")]
     options = ["-std=c++17", gencode("sm_90a"), "-I.", f"-I{SOURCES}", f"-L{CUDA / 'lib'}"]
-    words = [*compiler, *options, *STAND_IN, *wrapping, HERE / "bench.cu", "-o", "bench"]
+    words = [*compiler, *options, *STAND_IN, *wrapping, source, "-o", "bench"]
     return shlex.join(map(str, words))
 
 
@@ -182,6 +182,61 @@ def test_work_outside_launch_is_timed_on_its_streams(cli, declare):
     declare()
     cli(*arguments(program=["two_streams", "4", "256"]))
     assert times()[256, 256, "sound"][0] == 2 * 356
+
+
+KEYED = """tunings:
+  work:
+    keys: {mask: [none, causal, local], dim: [64, 128]}
+    sizes: [m]
+    threads: 128
+    shared_memory: m * 4 if cached else 0
+    choices: [{tile: 32, cached: false}]
+    search: [{tile: [64, 128], cached: [false, true]}]
+    constraint: tile <= dim
+"""
+KEYED_PROGRAM = """#include "gpu/tunings.h"
+#include "stand_in_streams.h"
+using namespace archgen;
+using Mask = tunings::work_mask;
+void run(Mask mask, int dim, int m) {
+  try_dispatch(tunings::work_keys{mask, dim}, {m}, [](auto choice) {
+    using Choice = decltype(choice);
+    static_assert(Choice::tile <= Choice::dim && (Choice::mask != Mask::local || Choice::index == 0));
+    measure_on(nullptr);
+    queue_work(nullptr, (choice.cached ? 6400.0 : 12800.0) / choice.tile);
+  });
+}
+int main() {
+  for (int i = 0; i < 4; ++i) {
+    for (int m : {1000, 100000}) run(Mask::causal, 64, m), run(Mask::none, 128, m);
+  }
+}
+"""
+
+
+def test_keys_and_shared_memory_that_grows_in_one_file(cli, write, declare):
+    write("gpus.yaml", KEYED)
+    write("gpu/tunings", "This file of the project's keeps every tuning in tunings.h.")
+    source = write("keyed.cu", KEYED_PROGRAM)
+    cli(*arguments(build=compile_command([*strict_nvcc("13.5"), f"-I{HERE}"], source), program=[]))
+    rows = [(*each.pop("when").values(), *each.values()) for each in table()["choices"]]
+    assert [(mask, dim, tile, cached) for mask, dim, _, tile, cached in rows] == [
+        ("none", 128, 128, True),
+        ("none", 128, 128, False),
+        ("causal", 64, 64, True),
+        ("causal", 64, 64, False),
+    ]
+    assert all(m["max"] <= 232448 // 4 for _, _, m, _, cached in rows if cached)
+
+
+@pytest.mark.slow
+def test_clang_builds_the_measuring_header_and_names_what_stops_it(cli, declare):
+    declare("{tile: [16, 256]}, {tile: 8, flaw: asserts}")
+    options = ["--cuda-gpu-arch=sm_90a", "-std=c++17", "-fPIC", "-I.", f"-I{SOURCES}", "-c"]
+    compiling = shlex.join(map(str, [*cuda_clang(), *options, HERE / "bench.cu"]))
+    err = cli(*arguments(build=f"{compiling} && {compile_command([nvcc()], 'bench.o')}")).err
+    assert "left out tile 8, flaw asserts: it stops the build" in err
+    assert (table()["choices"], builds()) == (TABLE, 3)
 
 
 @pytest.fixture(scope="session")
