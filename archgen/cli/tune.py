@@ -106,10 +106,12 @@ def _measure(args: Namespace, config: Config, database: Database) -> int:
         except KeyboardInterrupt:
             _keep_after_an_interruption(args, found.timings)
             raise
-        if args.timings:
-            write_files({args.timings: as_csv(found.timings)})
-            tell(f"wrote {display(args.timings)}")
-        _deliver(args, [found.timings])
+        try:
+            _deliver(args, [found.timings])
+        finally:  # a path that cannot be written must not cost the other result
+            if args.timings:
+                write_files({args.timings: as_csv(found.timings)})
+                tell(f"wrote {display(args.timings)}")
     finally:
         _restore_headers(args, ordinary)
     return 1 if measurement.hand_written_failed else 0

@@ -13,6 +13,7 @@ from ..programs import Ending, run_to_its_end
 
 MAX_REBUILDS = 40
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _ERROR = re.compile(r"\b(error|fatal)\b[^:\n]{0,12}:")
 _NO_ERROR = re.compile(r"\b(warning|remark|info)\b[^:\n]{0,12}:|In instantiation of")
 
@@ -96,7 +97,7 @@ def _errors_by_candidate(build: _Build) -> dict[int, str]:
     )
     errors: dict[int, str] = {}
     error = first_error = ""
-    for line in build.ending.output.splitlines():
+    for line in _COLOUR.sub("", build.ending.output).splitlines():
         if found := _ERROR.search(line):
             error = re.sub(r"_Z\w{40,}", "...", line[found.start() :])[:200]
             first_error = first_error or error

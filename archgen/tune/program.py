@@ -35,26 +35,27 @@ class Repeats:
     setting: Setting
     number: int  # of the choice that ran
     nanoseconds: list[int] = field(default_factory=list)
-    when_empty: list[int] = field(default_factory=list)  # negative after a launch, which is work
+    when_empty: list[int] = field(default_factory=list)  # what the events themselves take
+    has_launched: bool = False  # then there is work, however short
     untimed: set[str] = field(default_factory=set)
 
     @property
     def reason(self) -> Reason | None:
         if len(self.nanoseconds) >= MIN_REPEATS:
-            empty = median(self.when_empty)
-            return "empty" if empty >= 0 and self._median < empty + _LEAST_WORK else None
+            return None if self.has_launched or self._work >= _LEAST_WORK else "empty"
         if "captured" in self.untimed:
             return "captured"
         return "unnamed" if self.untimed else "rare"
 
     @property
     def microseconds(self) -> float:
-        return round(self._median / 1000, 3)
+        return round(max(self._work, _LEAST_WORK) / 1000, 3)
 
     @property
-    def _median(self) -> float:
-        """The first quarter is warm-up."""
-        return median(self.nanoseconds[len(self.nanoseconds) // 4 :])
+    def _work(self) -> float:
+        """Nanoseconds. Left in, the events' own would hide the gains of a short kernel."""
+        warm_up = len(self.nanoseconds) // 4
+        return median(self.nanoseconds[warm_up:]) - median(self.when_empty[warm_up:])
 
 
 @dataclass
@@ -110,9 +111,10 @@ def _read(line: str, tuning: Tuning, outcome: Outcome) -> None:
         outcome.calls.setdefault(call, Repeats(setting, int(number)))
         outcome.devices[name] = None
     elif kind == "timed":
-        nanoseconds, when_empty = map(int, detail.split())
+        nanoseconds, when_empty, has_launched = map(int, detail.split())
         outcome.calls[call].nanoseconds.append(nanoseconds)
         outcome.calls[call].when_empty.append(when_empty)
+        outcome.calls[call].has_launched |= bool(has_launched)
     elif kind == "failed":
         outcome.error = outcome.error or f'"{detail}" at {call.described(tuning)}'
     else:

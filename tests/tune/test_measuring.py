@@ -71,11 +71,11 @@ def table():
 
 
 def times():
-    """For each size and candidate, its measurements without the stand-in's 2 for an event."""
+    """For each size and candidate, its measurements."""
     found = {}
     for row in csv.DictReader(Path("times.csv").read_text().splitlines()):
         key = int(row["m"]), int(row["tile"]), row["flaw"]
-        found.setdefault(key, []).append(round(float(row["microseconds"]) - 2, 1))
+        found.setdefault(key, []).append(round(float(row["microseconds"]), 1))
     return found
 
 
@@ -100,7 +100,7 @@ def test_from_a_guess_to_a_rebuilt_program(cli, declare, version):
     )
     assert times()[4096, 64, "sound"] == [64 * 164] * 4
     assert times()[16, 16, "sound"] == [116] * 4
-    assert re.search(r"\| 1 to 49 +\| tile 16, flaw sound +\| 118 +\| 166 +\| 1.41x", result.out)
+    assert re.search(r"\| 1 to 49 +\| tile 16, flaw sound +\| 116 +\| 164 +\| 1.41x", result.out)
     assert result.err.endswith("rebuild your program\n")
     assert builds() == 2
 
@@ -233,6 +233,7 @@ def test_keys_and_shared_memory_that_grows_in_one_file(cli, write, declare):
 def test_clang_builds_the_measuring_header_and_names_what_stops_it(cli, declare):
     declare("{tile: [16, 256]}, {tile: 8, flaw: asserts}")
     options = ["--cuda-gpu-arch=sm_90a", "-std=c++17", "-fPIC", "-I.", f"-I{SOURCES}", "-c"]
+    options.append("-fcolor-diagnostics")
     compiling = shlex.join(map(str, [*cuda_clang(), *options, HERE / "bench.cu"]))
     err = cli(*arguments(build=f"{compiling} && {compile_command([nvcc()], 'bench.o')}")).err
     assert "left out tile 8, flaw asserts: it stops the build" in err
