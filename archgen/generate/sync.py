@@ -38,7 +38,7 @@ def differences(plan: Plan, warn: Callable[[str], None]) -> list[Difference]:
             found.append(Difference("missing", path, "", wanted))
         elif not path.is_file():
             raise ArchgenError("this is not a regular file; move it away", Place(display(path)))
-        elif (text := _read(path)) != wanted:
+        elif (text := _read(path)) != wanted and not _is_being_tuned(text):
             found.append(
                 Difference("stale" if generated_name(text) else "foreign", path, text, wanted)
             )
@@ -51,6 +51,12 @@ def differences(plan: Plan, warn: Callable[[str], None]) -> list[Difference]:
         except OSError as error:
             warn(f"{display(path)}: cannot tell whether it is an orphan: {error.strerror}")
     return found
+
+
+def _is_being_tuned(text: str) -> bool:
+    """Whether `archgen tune` wrote this for the very build that is now running render or check."""
+    build_id = os.environ.get("ARCHGEN_TUNE_BUILD")
+    return bool(build_id) and f'"{build_id}"' in text
 
 
 def _unclaimed(plan: Plan) -> Iterator[Path]:

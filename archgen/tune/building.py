@@ -85,7 +85,9 @@ class Builder:
         self.write_headers(replace(self.database, tunings=tunings))
         kernels = len({(each.number, *each.keys.values()) for each in choices[len(usual) :]})
         self.tell(f"building {kernels} kernels" if kernels else "building the usual choices")
-        return _Build(tuning, run_to_its_end(self.command))
+        return _Build(
+            tuning, run_to_its_end(self.command, None, {"ARCHGEN_TUNE_BUILD": tuning.build_id})
+        )
 
 
 def _errors_by_candidate(build: _Build) -> dict[int, str]:

@@ -290,6 +290,12 @@ def test_sizes_with_too_few_repeats_are_named(cli, declare, quick_build):
     assert {m for m, _, _ in times()} == {1}
 
 
+def test_a_build_that_renders_and_checks_keeps_the_candidates(cli, declare, quick_build):
+    archgen = f"PYTHONPATH={shlex.quote(str(ROOT))} {shlex.quote(sys.executable)} -m archgen"
+    cli(*arguments(build=f"{archgen} render && {archgen} check && {quick_build}"))
+    assert table()["choices"] == TABLE
+
+
 def test_no_gpu(cli, write, declare, quick_build, monkeypatch):
     write("bin/nvidia-smi", "#!/bin/sh\necho No devices were found\nexit 6\n", executable=True)
     monkeypatch.setenv("DEVICE", "-1")
