@@ -7,17 +7,17 @@
 
 class Problem {
  public:
-  Problem() {
-    for (int length : {1, 0, 31, 128, 129, 77, 1500, 64, 3}) {
-      starts_.push_back(starts_.back() + length);
-    }
+  Problem() : Problem({1, 0, 31, 128, 129, 77, 1500, 64, 3}) {}
+
+  explicit Problem(const std::vector<int>& lengths) {
+    for (int length : lengths) starts_.push_back(starts_.back() + length);
     // Small whole numbers, so that the sums are exact in any order.
     rows_.resize(starts_.back() * kColumns);
     for (size_t i = 0; i < rows_.size(); ++i) rows_[i] = static_cast<float>(i * 7 % 13 + 1);
 
     const int count = static_cast<int>(starts_.size()) - 1;
     const auto bytes = demo::tensor_map_allocation_bytes(rows_.size() * sizeof(float));
-    batches = {on_device(rows_, bytes), bytes, on_device(starts_), count};
+    batches = {on_device(rows_, bytes), bytes, on_device(starts_), count, starts_.back()};
     sums = on_device(std::vector<float>(size()));
     DEMO_CUDA_CHECK(cudaStreamSynchronize(nullptr));
   }
@@ -28,12 +28,12 @@ class Problem {
     std::vector<float> found(size());
     DEMO_CUDA_CHECK(cudaMemcpy(found.data(), sums, size() * sizeof(float), cudaMemcpyDefault));
     int wrong = 0;
-    for (int i = 0; i < size(); ++i) {
-      float expected = 0;
-      for (int row = starts_[i / kColumns]; row < starts_[i / kColumns + 1]; ++row) {
-        expected += rows_[row * kColumns + i % kColumns];
+    for (int batch = 0; batch < batches.count; ++batch) {
+      float expected[kColumns] = {};
+      for (int row = starts_[batch]; row < starts_[batch + 1]; ++row) {
+        for (int i = 0; i < kColumns; ++i) expected[i] += rows_[row * kColumns + i];
       }
-      wrong += found[i] != expected;
+      for (int i = 0; i < kColumns; ++i) wrong += found[batch * kColumns + i] != expected[i];
     }
     return wrong;
   }

@@ -13,7 +13,7 @@ struct Batches {
   const float* rows;
   unsigned long long allocated_bytes;  // from `rows` on
   const int* starts;                   // the first row of each batch, then the end of the last
-  int count;
+  int count, total_rows;
 };
 
 DEMO_DEVICE unsigned shared_address(const void* pointer) {
@@ -133,7 +133,8 @@ sum_kernel([[maybe_unused]] const __grid_constant__ CUtensorMap map,
 // Adds to `sums`, and returns the index of the choice that it took. It is static, or the linker
 // could merge it with the copy in a file that was built for other GPUs, and launch their kernels.
 static int sum_batches(const Batches& batches, float* sums, cudaStream_t stream) {
-  return demo::dispatch<demo::tunings::sums>([&](auto choice) {
+  const int rows = batches.total_rows / batches.count;
+  return demo::dispatch<demo::tunings::sums>({rows}, [&](auto choice) {
     using Choice = decltype(choice);
     CUtensorMap map{};
     if constexpr (Choice::load == Load::tma) {

@@ -21,7 +21,9 @@ def nvcc(gpu, gpu_nvcc):
 
 @pytest.fixture
 def example(cli, project):
-    shutil.copytree(ROOT / "examples" / "ragged_sums", project, dirs_exist_ok=True)
+    """With its hand-written choices alone."""
+    source, measured = ROOT / "examples" / "ragged_sums", shutil.ignore_patterns("tuned")
+    shutil.copytree(source, project, ignore=measured, dirs_exist_ok=True)
     cli("render")
 
 
