@@ -1,7 +1,7 @@
 """Prints each of archgen's costs beside a peer's, measured in one run.
 
 Usage: python benchmarks/run.py [check] [includes] [choices] [growth] [verify] [audit] [inspect]
-                                [gpu]
+                                [gpu] [tune]
 """
 
 import compileall
@@ -29,6 +29,7 @@ from measure import (
     report_growth,
     report_time,
 )
+from tuning import tune
 
 TUNINGS = """tunings:
   by_size:
@@ -307,7 +308,7 @@ def gpu() -> None:
 if __name__ == "__main__":
     benchmarks = {
         each.__name__: each
-        for each in (check, includes, choices, growth, verify, audit, inspect, gpu)
+        for each in (check, includes, choices, growth, verify, audit, inspect, gpu, tune)
     }
     if not benchmarks.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
