@@ -117,6 +117,7 @@ def test_bad_timings(tune, times, message):
 
 
 OTHER = "    NVIDIA L4: {gpu: sm_89, choices: []}  # the build machine\n"
+RENTED = TABLE.replace(":", ":  # rented", 1)
 OLD = """NVIDIA H200:  # rented
       gpu: sm_90
       choices:
@@ -142,7 +143,7 @@ OLD = """NVIDIA H200:  # rented
         ),
         (
             f"measured:\n  work:\n    # é\n    {OLD}\n    # Next.\n{OTHER}",
-            f"measured:\n  work:\n    # é\n    {TABLE.replace(':', ':  # rented', 1)}\n    # Next.\n{OTHER}",
+            f"measured:\n  work:\n    # é\n    {RENTED}\n    # Next.\n{OTHER}",
         ),
         (
             "measured:\r\n  work:\r\n    NVIDIA H200: {gpu: sm_90, choices: []}\r\n# End.\r\n",

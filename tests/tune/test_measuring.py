@@ -201,7 +201,8 @@ using Mask = tunings::work_mask;
 void run(Mask mask, int dim, int m) {
   try_dispatch(tunings::work_keys{mask, dim}, {m}, [](auto choice) {
     using Choice = decltype(choice);
-    static_assert(Choice::tile <= Choice::dim && (Choice::mask != Mask::local || Choice::index == 0));
+    static_assert(Choice::tile <= Choice::dim);
+    static_assert(Choice::mask != Mask::local || Choice::index == 0);
     measure_on(nullptr);
     queue_work(nullptr, (choice.cached ? 6400.0 : 12800.0) / choice.tile);
   });
