@@ -116,7 +116,8 @@ def _read(line: str, tuning: Tuning, outcome: Outcome) -> None:
         outcome.calls[call].when_empty.append(when_empty)
         outcome.calls[call].has_launched |= bool(has_launched)
     elif kind == "failed":
-        outcome.error = outcome.error or f'"{detail}" at {call.described(tuning)}'
+        where = f" at {call.described(tuning)}" if numbers else ""
+        outcome.error = outcome.error or f'"{detail}"{where}'
     else:
         outcome.calls[call].untimed.add(kind)
 

@@ -7,6 +7,7 @@
 
 using Flaw = archgen::tunings::twice_flaw;
 constexpr int kRepeats = 8, kCount = 1 << 22;
+constexpr long long kHang = 40'000'000'000;  // cycles: past tune's limit, but the GPU comes back
 
 __global__ void fill(int* values) { values[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
 
@@ -15,7 +16,8 @@ __global__ void twice(int* values) {
   if constexpr (Choice::compiled_here) {
     if constexpr (Choice::flaw == Flaw::faults) values = nullptr;
     if constexpr (Choice::flaw == Flaw::hangs) {
-      while (*static_cast<volatile int*>(values)) {}
+      const long long start = clock64();
+      while (blockIdx.x == 0 && clock64() - start < kHang) {}
     }
     values[blockIdx.x * blockDim.x + threadIdx.x] *= 2;
   }

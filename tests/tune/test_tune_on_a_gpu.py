@@ -38,7 +38,7 @@ def test_planted_candidates_are_left_out(cli, planted):
     reasons = dict(re.findall(r"left out threads 256, flaw (\w+): (.*)", result.err))
     assert reasons.keys() == {"wrong", "faults", "hangs", "refused"}
     assert "exited with 1" in reasons["wrong"]
-    assert "illegal memory access" in reasons["faults"]
+    assert "its work ended in" in reasons["faults"]
     assert "hung" in reasons["hangs"]
 
 
