@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import ArchgenError, quoted
 from ..model.occupancy import Calculator, Occupancy
-from ..tunings.table import describe
+from ..model.tuning import describe
 
 if TYPE_CHECKING:
     from ..tune.fitting import Row

@@ -6,14 +6,14 @@ from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from ..errors import abridged, plural
-from ..model.tuning import Device, Range, Scalar, Tuning, spelled
+from ..model.tuning import Device, Range, Scalar, Tuning, describe, spelled
 from ..model.versions import Version
 from ..tunings.choosing import device_of, tuning_named
 from ..tunings.fit import Fit, Situation, features_of
 from ..tunings.listing import Listing, Region
 from ..tunings.mistakes import warnings_about
 from ..tunings.reach import Reach
-from ..tunings.table import Table, describe, tables_of
+from ..tunings.table import Table, tables_of
 from ..vendors.nvidia.facts import assuming
 from ..vendors.nvidia.lists.parse import gpus_named, images_named
 from ..vendors.nvidia.lists.resolve import resolve

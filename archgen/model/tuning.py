@@ -176,6 +176,10 @@ def spelled(value: Scalar) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def describe(values: Mapping[str, Scalar]) -> str:
+    return ", ".join(f"{name} {spelled(value)}" for name, value in values.items())
+
+
 def words_of(name: str) -> str:
     """A device's name in lower case, with one space between its runs of letters and digits."""
     return " ".join(re.findall("[A-Za-z0-9]+", name)).lower()

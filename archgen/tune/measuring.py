@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ..errors import ArchgenError
-from ..model.tuning import Choice, Range
+from ..model.tuning import Choice, Range, describe
 from ..progress import reported
 from ..tunings.candidates import MAX_KERNELS
-from ..tunings.table import Keys, describe
+from ..tunings.table import Keys
 from .building import Builder
 from .fitting import Worth, contenders
 from .program import Outcome, run_program

@@ -8,8 +8,7 @@ import yaml
 from ..documents.editing import nested, with_entry
 from ..errors import plural
 from ..files import Input
-from ..model.tuning import Range, spelled, words_of
-from ..tunings.table import describe
+from ..model.tuning import Range, describe, spelled, words_of
 from ..vendors.nvidia.targets import Target
 from .fitting import MARGIN, Row, geometric_mean
 from .timings import Timings

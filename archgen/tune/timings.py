@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import abridged
-from ..model.tuning import Choice, Device, Range, Scalar, Tuning
+from ..model.tuning import Choice, Device, Range, Scalar, Tuning, describe
 from ..tunings.candidates import candidates_with, is_allowed
 from ..tunings.fit import Fit, Situation, features_of
-from ..tunings.table import Keys, Table, describe
+from ..tunings.table import Keys, Table
 from ..vendors.nvidia.targets import Target
 
 Values = tuple[Scalar, ...]  # a candidate's, in the tuning's order

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from ..database.database import Database
 from ..errors import ArchgenError, Place, abridged, quoted
 from ..files import Input, read_input
-from ..model.tuning import KINDS, Device, Scalar, Tuning, spelled, words_of
+from ..model.tuning import KINDS, Device, Scalar, Tuning, describe, spelled, words_of
 from ..tunings.candidates import MAX_CALLS
 from ..tunings.choosing import most_specific_image
 from ..tunings.fit import Fit
-from ..tunings.table import Table, describe
+from ..tunings.table import Table
 from .timings import Call, Timings
 
 MAX_BYTES = 64 << 20

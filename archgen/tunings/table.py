@@ -9,7 +9,7 @@ from math import prod
 from ..database.database import Database
 from ..database.tuning_schema import MAX_NUMBER, name_problem
 from ..errors import ArchgenError, abridged, quoted
-from ..model.tuning import DEMANDS, KINDS, MAX_INT, Choice, Range, Scalar, Tuning, spelled
+from ..model.tuning import DEMANDS, KINDS, MAX_INT, Choice, Range, Scalar, Tuning, describe, spelled
 from .expressions import WARP_SIZE, Formula, Scope
 from .fit import Demand, Fit
 from .growth import Growth
@@ -239,10 +239,6 @@ def tables_of(database: Database) -> dict[str, Table]:
                 raise ArchgenError(f"{problem}; rename one", table.tuning.place)
             taken.add(column.type)
     return tables
-
-
-def describe(values: Values) -> str:
-    return ", ".join(f"{name} {spelled(value)}" for name, value in values.items())
 
 
 def _with(values: Values) -> str:
