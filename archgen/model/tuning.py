@@ -79,10 +79,11 @@ class Choice(NamedTuple):
     def asks_for_a_device(self) -> bool:
         return bool(self.devices or self.sms)
 
-    def admits_call(self, keys: Mapping[str, Scalar], sizes: Mapping[str, int]) -> bool:
-        return all(keys[name] in values for name, values in self.keys.items()) and all(
-            within.includes(sizes[name]) for name, within in self.sizes.items()
-        )
+    def admits_keys(self, keys: Mapping[str, Scalar]) -> bool:
+        return all(keys[name] in values for name, values in self.keys.items())
+
+    def admits_sizes(self, sizes: Mapping[str, int]) -> bool:
+        return all(within.includes(sizes[name]) for name, within in self.sizes.items())
 
     def admits(self, gpu: int) -> bool:
         return not self.gpus or any(each.includes(gpu) for each in self.gpus)
@@ -138,6 +139,10 @@ class Tuning(NamedTuple):
         return (tables[0], True) if tables else (None, False)
 
 
+def values_of(choice: Choice) -> tuple[Scalar, ...]:
+    return tuple(choice.values.values())
+
+
 def in_order(*groups: Iterable[Choice]) -> tuple[Choice, ...]:
     """The choices as one list, with their positions in it."""
     choices = [choice for group in groups for choice in group]
@@ -152,10 +157,10 @@ def numbered(choices: Iterable[Choice], first: int, known: Sequence[Choice] = ()
     """
     earlier: dict[tuple[Scalar, ...], list[Choice]] = {}
     for choice in known:
-        earlier.setdefault(tuple(choice.values.values()), []).append(choice)
+        earlier.setdefault(values_of(choice), []).append(choice)
     result = []
     for number, choice in enumerate(choices, first):
-        alike = earlier.setdefault(tuple(choice.values.values()), [])
+        alike = earlier.setdefault(values_of(choice), [])
         twin = next((x for x in alike if x.is_for_cuda and has_keys_of(x, choice)), None)
         result.append(choice._replace(number=twin.number if twin else number))
         if twin is None:

@@ -1,8 +1,8 @@
 """Picks a few kernels from the timings, and the ranges of sizes that each is to take."""
 
 from collections.abc import Sequence
-from math import exp, inf, log
-from statistics import fmean, median
+from math import inf, log
+from statistics import median
 from typing import NamedTuple
 
 from ..model.tuning import Range
@@ -48,10 +48,6 @@ def contenders(timings: Timings, most_kernels: int, worth: Worth) -> set[Values]
     """The candidates that a table would have."""
     contests = _contests(timings)
     return {each.options[at].values for each in contests for at in each.pick(most_kernels, worth)}
-
-
-def geometric_mean(numbers: Sequence[float]) -> float:
-    return exp(fmean(map(log, numbers)))
 
 
 def _contests(timings: Timings) -> list["_Contest"]:

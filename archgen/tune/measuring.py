@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ..errors import ArchgenError
-from ..model.tuning import Choice, Range, describe
+from ..model.tuning import Choice, Range, describe, values_of
 from ..progress import reported
 from ..tunings.candidates import MAX_KERNELS
 from ..tunings.table import Keys
@@ -12,7 +12,7 @@ from .building import Builder
 from .fitting import Worth, contenders
 from .program import Outcome, run_program
 from .survey import WHY_UNTIMED, Survey, require_sound, untimed_calls
-from .timings import Values, listed, values_of
+from .timings import Values, listed
 
 ROUNDS = 3  # more runs for each finalist
 _SPARE_FINALISTS = 4

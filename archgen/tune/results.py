@@ -1,6 +1,7 @@
 """Writes a fitted table as an overlay, and as Markdown for a pull request."""
 
 from collections.abc import Iterator, Sequence
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,7 +11,7 @@ from ..errors import plural
 from ..files import Input
 from ..model.tuning import Range, describe, spelled, words_of
 from ..vendors.nvidia.targets import Target
-from .fitting import MARGIN, Row, geometric_mean
+from .fitting import MARGIN, Row
 from .timings import Timings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import abridged
-from ..model.tuning import Choice, Device, Range, Scalar, Tuning, describe
+from ..model.tuning import Choice, Device, Range, Scalar, Tuning, describe, values_of
 from ..tunings.candidates import candidates_with, is_allowed
 from ..tunings.fit import Fit, Situation, features_of
 from ..tunings.table import Keys, Table
@@ -38,10 +38,6 @@ class Option(NamedTuple):
 
     def takes(self, call: Call) -> bool:
         return all(map(Range.includes, self.sizes, call.sizes))
-
-
-def values_of(choice: Choice) -> Values:
-    return tuple(choice.values.values())
 
 
 class Timings:

@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 
 from ..errors import ArchgenError
-from ..model.tuning import Choice, Range, Tuning, has_keys_of
+from ..model.tuning import Choice, Range, Tuning, has_keys_of, values_of
 from .table import Table, Values
 
 # The limits of `archgen tune`.
@@ -26,7 +26,7 @@ def all_candidates(table: Table) -> list[Choice]:
             tuning.search[0].when.place,
         )
     candidates = [each for each in tuning.hand_written if each.is_for_cuda]
-    distinct = {tuple(each.values.values()) for each in candidates}
+    distinct = set(map(values_of, candidates))
     for when, options in (entry for entry in tuning.search if entry.when.is_for_cuda):
         for values in product(*options.values()):
             named = dict(zip(options, values, strict=True))
@@ -59,8 +59,9 @@ def candidates_with(tuning: Tuning, values: Values) -> Iterator[Choice]:
 
 def is_allowed(table: Table, candidate: Choice, keys: Values) -> bool:
     """Whether it is a candidate for those keys. The constraint is for the search alone."""
-    admits = all(keys[name] in values for name, values in candidate.keys.items())
-    return admits and (candidate.is_hand_written or table.meets_constraint(candidate, keys))
+    if not candidate.admits_keys(keys):
+        return False
+    return candidate.is_hand_written or table.meets_constraint(candidate, keys)
 
 
 def is_among_candidates(table: Table, measured: Choice) -> bool:

@@ -50,7 +50,8 @@ def choose(
 
     def suits(choice: Choice) -> bool:
         return (
-            choice.admits_call(given, sizes)
+            choice.admits_keys(given)
+            and choice.admits_sizes(sizes)
             and not situation.objection(choice)
             and not fit.problem(table.demand(choice, given).at(sizes), situation.gpu)
         )
