@@ -849,21 +849,27 @@ amd:
     max_waves_per_simd: *clang
     target_features: *clang
     features: *clang
+    registers_per_sm: *clang
+    register_unit: *clang
+    max_registers_per_thread: *clang
+    sgpr_steps: *clang
     simds_per_sm: &llvm LLVM's AMDGPU back end, by the occupancy that clang 22 states
     cus_per_sm: *llvm
     barriers_per_sm: *llvm
-    registers_per_sm: *llvm
     shared_memory_per_sm: *llvm
+    shared_memory_unit: AMD's documentation of the hardware
 
   max_warp_size: 64 # what -mwavefrontsize64 gives
+  max_threads_per_block: 1024
   all_target_features: [sramecc, xnack]
+
+  # For an entry that neither states these nor is `like` another.
+  assumed: {register_unit: 16, max_registers_per_thread: 256, sgpr_steps: [], shared_memory_unit: 1024}
 
   # clang 22 has these too. `archgen flags` passes them through.
   undescribed:
     [gfx600, gfx601, gfx602, gfx700, gfx701, gfx702, gfx703, gfx704, gfx705, gfx801, gfx802, gfx803,
-     gfx805, gfx810, gfx902, gfx904, gfx909, gfx90c, gfx1011, gfx1012, gfx1013, gfx1033, gfx1034,
-     gfx1035, gfx1036, gfx1251, gfx9-generic, gfx9-4-generic, gfx10-1-generic, gfx10-3-generic,
-     gfx11-generic, gfx12-generic]
+     gfx805, gfx810, gfx902, gfx904, gfx909, gfx90c, gfx1013, gfx1251]
 
   # Products are from ROCm's GPU specifications and LLVM's AMDGPU user guide.
   architectures:
@@ -877,7 +883,11 @@ amd:
       cus_per_sm: 1
       barriers_per_sm: 16
       registers_per_sm: 65536
+      register_unit: 4
+      max_registers_per_thread: 256
+      sgpr_steps: [80, 88, 100]
       shared_memory_per_sm: 64 KiB
+      shared_memory_unit: 512
       target_features: [xnack]
       features: [global_load_lds]
     gfx906:
@@ -898,6 +908,9 @@ amd:
       like: gfx908
       max_waves_per_simd: 8
       registers_per_sm: 131072
+      register_unit: 8
+      max_registers_per_thread: 512
+      sgpr_steps: [100]
       features: [fdot2, sdot4, udot4, mfma, mfma_bf16, mfma_f64, mfma_i8_k16, global_load_lds]
     gfx942:
       name: CDNA3
@@ -912,6 +925,7 @@ amd:
       like: gfx942
       max_shared_memory_per_block: 160 KiB
       shared_memory_per_sm: 160 KiB
+      shared_memory_unit: 1280
       features:
         [fdot2, fdot2_bf16, sdot4, udot4, mfma, mfma_bf16, mfma_f64, mfma_i8_k32, mfma_fp8,
          mfma_f16_k32, mfma_scale, smfmac, cvt_pk_fp8, cvt_pk_fp4, global_load_lds]
@@ -925,23 +939,40 @@ amd:
       cus_per_sm: 2
       barriers_per_sm: 32
       registers_per_sm: 131072
+      register_unit: 8
+      max_registers_per_thread: 256
+      sgpr_steps: []
       shared_memory_per_sm: 128 KiB
+      shared_memory_unit: 512
       target_features: [xnack]
       features: [global_load_lds]
+    gfx1011:
+      name: RDNA1
+      products: [PRO V520]
+      like: gfx1010
+      features: &dots [fdot2, sdot4, udot4, global_load_lds]
+    gfx1012: {name: RDNA1, products: [RX 5500 XT, RX 5500], like: gfx1010, features: *dots}
     gfx1030:
       name: RDNA2
       products: [RX 6900 XT, RX 6800 XT, RX 6800, RX 6950 XT, PRO W6800]
       like: gfx1010
       max_waves_per_simd: 16
+      register_unit: 16
+      shared_memory_unit: 1024
       target_features: []
-      features: &rdna2 [fdot2, sdot4, udot4, global_load_lds]
-    gfx1031: {name: RDNA2, products: [RX 6700 XT, RX 6750 XT], like: gfx1030, features: *rdna2}
-    gfx1032: {name: RDNA2, products: [RX 6600 XT, RX 6600], like: gfx1030, features: *rdna2}
+      features: *dots
+    gfx1031: {name: RDNA2, products: [RX 6700 XT, RX 6750 XT], like: gfx1030, features: *dots}
+    gfx1032: {name: RDNA2, products: [RX 6600 XT, RX 6600], like: gfx1030, features: *dots}
+    gfx1033: {name: RDNA2, like: gfx1030, features: *dots}
+    gfx1034: {name: RDNA2, products: [RX 6500 XT, RX 6400], like: gfx1030, features: *dots}
+    gfx1035: {name: RDNA2, products: [Radeon 680M], like: gfx1030, features: *dots}
+    gfx1036: {name: RDNA2, products: [Radeon 610M], like: gfx1030, features: *dots}
     gfx1100:
       name: RDNA3
       products: [RX 7900 XTX, RX 7900 XT, RX 7900 GRE, PRO W7900, PRO W7800]
       like: gfx1030
       registers_per_sm: 196608
+      register_unit: 24
       features: &rdna3 [fdot2, fdot2_bf16, udot4, sudot4, wmma, wmma_bf16, wmma_i8, wmma_gfx11]
     gfx1101: {name: RDNA3, products: [RX 7800 XT, RX 7700 XT], like: gfx1100, features: *rdna3}
     gfx1102: {name: RDNA3, products: [RX 7600, RX 7600 XT], like: gfx1030, features: *rdna3}
@@ -968,8 +999,41 @@ amd:
       max_shared_memory_per_block: 320 KiB
       cus_per_sm: 1
       barriers_per_sm: 16
+      max_registers_per_thread: 1024
       shared_memory_per_sm: 320 KiB
+      shared_memory_unit: 1
       features: [udot4, sudot4, wmma, wmma_bf16, wmma_i8, wmma_fp8, wmma_k32, cvt_pk_fp8]
+      sources: {shared_memory_unit: not known; so sizes are not rounded}
+
+    # A GPU loads a generic target's code where there is none for its own. `runs_on` is from HIP's
+    # source, and `like` names the GPU whose limits clang compiles for.
+    gfx9-generic:
+      name: GCN5
+      runs_on: [gfx900, gfx902, gfx904, gfx906, gfx909, gfx90c]
+      like: gfx900
+      features: [global_load_lds]
+    gfx9-4-generic:
+      name: CDNA3 and CDNA4
+      runs_on: [gfx942, gfx950]
+      like: gfx942
+      features:
+        [fdot2, sdot4, udot4, mfma, mfma_bf16, mfma_f64, mfma_i8_k32, smfmac, global_load_lds]
+    gfx10-1-generic:
+      name: RDNA1
+      runs_on: [gfx1010, gfx1011, gfx1012, gfx1013]
+      like: gfx1010
+      features: [global_load_lds]
+    gfx10-3-generic:
+      name: RDNA2
+      runs_on: [gfx1030, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036]
+      like: gfx1030
+      features: *dots
+    gfx11-generic:
+      name: RDNA3 and RDNA3.5
+      runs_on: [gfx1100, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153]
+      like: gfx1102
+      features: *rdna3
+    gfx12-generic: {name: RDNA4, runs_on: [gfx1200, gfx1201], like: gfx1200, features: *rdna4}
 
   # A target has a feature if one of its `hip` statements compiles to assembly. x is of any type.
   features:

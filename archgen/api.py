@@ -21,8 +21,6 @@ from .model.versions import Version
 from .tunings import choosing
 from .vendors.nvidia.cuobjdump import Cuobjdump
 from .vendors.nvidia.lists.availability import Availability
-from .vendors.nvidia.lists.resolve import best_image
-from .vendors.nvidia.toolkit import toolkit_version
 from .vendors.registry import formats
 
 
@@ -109,7 +107,7 @@ def arch_flags(
     )
     if request.format not in (None, *formats()):
         raise ArchgenError(unknown("format", str(request.format), formats()))
-    return _database(database).vendor_of_list(request.text).flags(request)
+    return _database(database).flags(request)
 
 
 def kernel_occupancy(
@@ -121,18 +119,24 @@ def kernel_occupancy(
     static_shared: int = 0,
     carveout: int | None = None,
     barriers: int = 1,
+    sgprs: int = 0,
+    warp_size: int | None = None,
+    cu_mode: bool = False,
     database: Database | None = None,
 ) -> Occupancy:
     """Count the blocks of a kernel that one SM holds, by the driver's rules.
 
     Args:
-        target: Any spelling, such as "sm_90".
-        registers: Per thread.
+        target: Any spelling, such as "sm_90" or "gfx942".
+        registers: Per thread; for AMD, the kernel's `vgpr_count`.
         threads: Per block; by default the size with the most resident threads.
         shared: Dynamic shared memory in bytes, taken as opted in.
         static_shared: The bytes that the kernel declares.
         carveout: The preferred shared memory carve-out, in percent.
         barriers: The named barriers that the kernel uses, as `ptxas -v` counts them.
+        sgprs: For AMD, the kernel's `sgpr_count`.
+        warp_size: For AMD, 64 if the kernel was built with -mwavefrontsize64.
+        cu_mode: For AMD, whether it was built with -mcumode.
         database: From `load`; by default the built-in one.
 
     Returns:
@@ -147,6 +151,9 @@ def kernel_occupancy(
         read.number("static_shared", static_shared),
         carveout=read.optional_number("carveout", carveout),
         barriers=read.number("barriers", barriers),
+        sgprs=read.number("sgprs", sgprs),
+        warp_size=read.optional_number("warp_size", warp_size),
+        cu_mode=cu_mode,
     )
     name = read.target("target", target)
     calculator = database.vendor_of(name).calculator(name, kernel)
@@ -166,23 +173,24 @@ def best_target(
     """Say what a JIT compiler should build for one GPU.
 
     Args:
-        gpu: Such as "sm_90", "H100" or (12, 1). It may be newer than the database.
+        gpu: Such as "sm_90", "H100", (12, 1) or "gfx942". It may be newer than the database.
         cuda: The JIT compiler's version; by default that of the nvcc found.
         needs: The features that the source uses.
         database: From `load`; by default the built-in one.
 
     Returns:
         The most specific cubin that runs there, such as "sm_90a"; failing that PTX, such as
-        "compute_121". None if nothing that runs there has the features.
+        "compute_121". For AMD, the GPU's own target.
+        None if nothing that runs there has the features.
 
     Raises:
         ArchgenError: The GPU or a feature is unknown, or no toolkit was named or found.
     """
-    facts = _database(database).nvidia
-    number = facts.target_named(read.target("gpu", gpu)).number
-    toolkit = toolkit_version(read.version("cuda", cuda))
-    image = best_image(facts, number, toolkit, read.features("needs", needs))
-    return str(image) if image else None
+    database, named = _database(database), read.target("gpu", gpu)
+    vendor = database.vendor_of(named)
+    own, foreign = vendor.own_and_foreign(read.features("needs", needs))
+    image = database.runtime(vendor.name).best_image(named, read.version("cuda", cuda), own)
+    return str(image) if image and not foreign else None
 
 
 def choose(

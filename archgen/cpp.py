@@ -19,6 +19,7 @@ _MACROS = """unix linux i386 errno stdin stdout stderr NULL EOF near far small i
     NAN INFINITY"""
 KEYWORDS = frozenset(_KEYWORDS.split())
 RESERVED = KEYWORDS | frozenset(_MACROS.split())
+WIDTH = 100
 _LABEL_WIDTH = 6
 _LARGEST_PLAIN_NUMBER = 1024
 
@@ -89,8 +90,19 @@ def define_by(name: str, branches: Iterable[Branch], otherwise: Any = None) -> s
     return "\n".join([*lines, "#endif"])
 
 
+def enumerators(features: Iterable[str]) -> dict[str, str]:
+    """Each feature's name in C++. An overlay may have called one `double`, `unix` or `2cta`."""
+    names = dict.fromkeys(features, "")
+    for name in names:
+        spelled = f"_{name}" if name[0].isdigit() else name
+        while spelled in RESERVED or (spelled != name and spelled in names):
+            spelled += "_"
+        names[name] = spelled
+    return names
+
+
 class Case(NamedTuple):
-    key: int
+    key: int | str
     cells: Sequence[object]
     comment: str
 

@@ -181,9 +181,15 @@
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
  || defined(__gfx1010__) /* RDNA1 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
  || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
  || defined(__gfx1100__) /* RDNA3 */ \
  || defined(__gfx1101__) /* RDNA3 */ \
  || defined(__gfx1102__) /* RDNA3 */ \
@@ -194,13 +200,28 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx9_generic__) /* GCN5 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_1_generic__) /* RDNA1 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_ARCH_KNOWN 1
 #else
 #  define ARCHGEN_ARCH_KNOWN 0
 #endif
 
-#if ARCHGEN_DETAIL_AMD && !ARCHGEN_ARCH_KNOWN
+// Code for amdgcnspirv is compiled once a GPU loads it, and that may be any of them.
+#if ARCHGEN_DETAIL_AMD && defined(__SPIRV__)
+#  define ARCHGEN_DETAIL_SPIRV 1
+#else
+#  define ARCHGEN_DETAIL_SPIRV 0
+#endif
+
+#if ARCHGEN_DETAIL_SPIRV
+#  pragma message("archgen: amdgcnspirv has no compile-time warp size, no features and only the smallest limits.")
+#elif ARCHGEN_DETAIL_AMD && !ARCHGEN_ARCH_KNOWN
 #  pragma message("archgen: unknown GPU architecture; using the smallest known limits. Add it with `archgen add`, then run `archgen render`.")
 #endif
 
@@ -225,10 +246,19 @@
  || defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_generic__) /* GCN5 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
  || defined(ARCHGEN_DETAIL_WIDE_WAVES) /* -mwavefrontsize64 */
-#  define ARCHGEN_WARP_SIZE 64
+#  define ARCHGEN_DETAIL_WARP_SIZE 64
 #else
-#  define ARCHGEN_WARP_SIZE 32
+#  define ARCHGEN_DETAIL_WARP_SIZE 32
+#endif
+
+#if ARCHGEN_DETAIL_SPIRV
+#  define ARCHGEN_WARP_SIZE \
+    _Pragma("GCC error \"amdgcnspirv has no compile-time warp size; read warpSize instead\"") 1
+#else
+#  define ARCHGEN_WARP_SIZE ARCHGEN_DETAIL_WARP_SIZE
 #endif
 #define ARCHGEN_MAX_WARP_SIZE 64
 
@@ -236,9 +266,15 @@
 #if defined(__AMDGCN_CUMODE__) \
  && __AMDGCN_CUMODE__ \
  && (defined(__gfx1010__) /* RDNA1 */ \
+  || defined(__gfx1011__) /* RDNA1 */ \
+  || defined(__gfx1012__) /* RDNA1 */ \
   || defined(__gfx1030__) /* RDNA2 */ \
   || defined(__gfx1031__) /* RDNA2 */ \
   || defined(__gfx1032__) /* RDNA2 */ \
+  || defined(__gfx1033__) /* RDNA2 */ \
+  || defined(__gfx1034__) /* RDNA2 */ \
+  || defined(__gfx1035__) /* RDNA2 */ \
+  || defined(__gfx1036__) /* RDNA2 */ \
   || defined(__gfx1100__) /* RDNA3 */ \
   || defined(__gfx1101__) /* RDNA3 */ \
   || defined(__gfx1102__) /* RDNA3 */ \
@@ -248,7 +284,11 @@
   || defined(__gfx1152__) /* RDNA3.5 */ \
   || defined(__gfx1153__) /* RDNA3.5 */ \
   || defined(__gfx1200__) /* RDNA4 */ \
-  || defined(__gfx1201__) /* RDNA4 */)
+  || defined(__gfx1201__) /* RDNA4 */ \
+  || defined(__gfx10_1_generic__) /* RDNA1 */ \
+  || defined(__gfx10_3_generic__) /* RDNA2 */ \
+  || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+  || defined(__gfx12_generic__) /* RDNA4 */)
 #  define ARCHGEN_DETAIL_SM_PARTS 2
 #else
 #  define ARCHGEN_DETAIL_SM_PARTS 1
@@ -257,9 +297,15 @@
 #define ARCHGEN_DETAIL_SIMDS (4 / ARCHGEN_DETAIL_SM_PARTS)
 
 #if defined(__gfx1010__) /* RDNA1 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
  || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
  || defined(__gfx1100__) /* RDNA3 */ \
  || defined(__gfx1101__) /* RDNA3 */ \
  || defined(__gfx1102__) /* RDNA3 */ \
@@ -269,7 +315,11 @@
  || defined(__gfx1152__) /* RDNA3.5 */ \
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
- || defined(__gfx1201__) /* RDNA4 */
+ || defined(__gfx1201__) /* RDNA4 */ \
+ || defined(__gfx10_1_generic__) /* RDNA1 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_DETAIL_BARRIERS (32 / ARCHGEN_DETAIL_SM_PARTS)
 #else
 #  define ARCHGEN_DETAIL_BARRIERS (16 / ARCHGEN_DETAIL_SM_PARTS)
@@ -277,13 +327,21 @@
 
 #if defined(__gfx900__)  /* GCN5 */ \
  || defined(__gfx906__)  /* GCN5 */ \
- || defined(__gfx908__)  /* CDNA1 */
+ || defined(__gfx908__)  /* CDNA1 */ \
+ || defined(__gfx9_generic__) /* GCN5 */
 #  define ARCHGEN_MAX_BLOCKS_PER_SM (40 / ARCHGEN_DETAIL_SM_PARTS)
-#elif defined(__gfx1010__) /* RDNA1 */
+#elif defined(__gfx1010__) /* RDNA1 */ \
+   || defined(__gfx1011__) /* RDNA1 */ \
+   || defined(__gfx1012__) /* RDNA1 */ \
+   || defined(__gfx10_1_generic__) /* RDNA1 */
 #  define ARCHGEN_MAX_BLOCKS_PER_SM (80 / ARCHGEN_DETAIL_SM_PARTS)
 #elif defined(__gfx1030__) /* RDNA2 */ \
    || defined(__gfx1031__) /* RDNA2 */ \
    || defined(__gfx1032__) /* RDNA2 */ \
+   || defined(__gfx1033__) /* RDNA2 */ \
+   || defined(__gfx1034__) /* RDNA2 */ \
+   || defined(__gfx1035__) /* RDNA2 */ \
+   || defined(__gfx1036__) /* RDNA2 */ \
    || defined(__gfx1100__) /* RDNA3 */ \
    || defined(__gfx1101__) /* RDNA3 */ \
    || defined(__gfx1102__) /* RDNA3 */ \
@@ -294,33 +352,47 @@
    || defined(__gfx1153__) /* RDNA3.5 */ \
    || defined(__gfx1200__) /* RDNA4 */ \
    || defined(__gfx1201__) /* RDNA4 */ \
-   || defined(__gfx1250__) /* GFX12.5 */
+   || defined(__gfx1250__) /* GFX12.5 */ \
+   || defined(__gfx10_3_generic__) /* RDNA2 */ \
+   || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+   || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_MAX_BLOCKS_PER_SM (64 / ARCHGEN_DETAIL_SM_PARTS)
 #else
 #  define ARCHGEN_MAX_BLOCKS_PER_SM (32 / ARCHGEN_DETAIL_SM_PARTS)
 #endif
 
-#define ARCHGEN_MAX_THREADS_PER_SM (ARCHGEN_MAX_BLOCKS_PER_SM * ARCHGEN_WARP_SIZE)
+#define ARCHGEN_MAX_THREADS_PER_SM (ARCHGEN_MAX_BLOCKS_PER_SM * ARCHGEN_DETAIL_WARP_SIZE)
 
 #if defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
  || defined(__gfx1010__) /* RDNA1 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
  || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
  || defined(__gfx1102__) /* RDNA3 */ \
  || defined(__gfx1103__) /* RDNA3 */ \
  || defined(__gfx1150__) /* RDNA3.5 */ \
  || defined(__gfx1152__) /* RDNA3.5 */ \
  || defined(__gfx1153__) /* RDNA3.5 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_1_generic__) /* RDNA1 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */
 #  define ARCHGEN_REGISTERS_PER_SM (131072 / ARCHGEN_DETAIL_SM_PARTS)
 #elif defined(__gfx1100__) /* RDNA3 */ \
    || defined(__gfx1101__) /* RDNA3 */ \
    || defined(__gfx1151__) /* RDNA3.5 */ \
    || defined(__gfx1200__) /* RDNA4 */ \
-   || defined(__gfx1201__) /* RDNA4 */
+   || defined(__gfx1201__) /* RDNA4 */ \
+   || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_REGISTERS_PER_SM (196608 / ARCHGEN_DETAIL_SM_PARTS)
 #else
 #  define ARCHGEN_REGISTERS_PER_SM (65536 / ARCHGEN_DETAIL_SM_PARTS)
@@ -329,9 +401,15 @@
 #if defined(__gfx950__)  /* CDNA4 */
 #  define ARCHGEN_SHARED_MEMORY_PER_SM (163840 / ARCHGEN_DETAIL_SM_PARTS)
 #elif defined(__gfx1010__) /* RDNA1 */ \
+   || defined(__gfx1011__) /* RDNA1 */ \
+   || defined(__gfx1012__) /* RDNA1 */ \
    || defined(__gfx1030__) /* RDNA2 */ \
    || defined(__gfx1031__) /* RDNA2 */ \
    || defined(__gfx1032__) /* RDNA2 */ \
+   || defined(__gfx1033__) /* RDNA2 */ \
+   || defined(__gfx1034__) /* RDNA2 */ \
+   || defined(__gfx1035__) /* RDNA2 */ \
+   || defined(__gfx1036__) /* RDNA2 */ \
    || defined(__gfx1100__) /* RDNA3 */ \
    || defined(__gfx1101__) /* RDNA3 */ \
    || defined(__gfx1102__) /* RDNA3 */ \
@@ -341,7 +419,11 @@
    || defined(__gfx1152__) /* RDNA3.5 */ \
    || defined(__gfx1153__) /* RDNA3.5 */ \
    || defined(__gfx1200__) /* RDNA4 */ \
-   || defined(__gfx1201__) /* RDNA4 */
+   || defined(__gfx1201__) /* RDNA4 */ \
+   || defined(__gfx10_1_generic__) /* RDNA1 */ \
+   || defined(__gfx10_3_generic__) /* RDNA2 */ \
+   || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+   || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_SHARED_MEMORY_PER_SM (131072 / ARCHGEN_DETAIL_SM_PARTS)
 #elif defined(__gfx1250__) /* GFX12.5 */
 #  define ARCHGEN_SHARED_MEMORY_PER_SM (327680 / ARCHGEN_DETAIL_SM_PARTS)
@@ -965,9 +1047,15 @@
  || defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
  || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
  || defined(__gfx1100__) /* RDNA3 */ \
  || defined(__gfx1101__) /* RDNA3 */ \
  || defined(__gfx1102__) /* RDNA3 */ \
@@ -977,7 +1065,11 @@
  || defined(__gfx1152__) /* RDNA3.5 */ \
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
- || defined(__gfx1201__) /* RDNA4 */
+ || defined(__gfx1201__) /* RDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_FDOT2 1
 #else
 #  define ARCHGEN_HAS_FDOT2 0
@@ -994,7 +1086,9 @@
  || defined(__gfx1152__) /* RDNA3.5 */ \
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
- || defined(__gfx1201__) /* RDNA4 */
+ || defined(__gfx1201__) /* RDNA4 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_FDOT2_BF16 1
 #else
 #  define ARCHGEN_HAS_FDOT2_BF16 0
@@ -1006,9 +1100,17 @@
  || defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
- || defined(__gfx1032__) /* RDNA2 */
+ || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */
 #  define ARCHGEN_HAS_SDOT4 1
 #else
 #  define ARCHGEN_HAS_SDOT4 0
@@ -1020,9 +1122,15 @@
  || defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
  || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
  || defined(__gfx1100__) /* RDNA3 */ \
  || defined(__gfx1101__) /* RDNA3 */ \
  || defined(__gfx1102__) /* RDNA3 */ \
@@ -1033,7 +1141,11 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_UDOT4 1
 #else
 #  define ARCHGEN_HAS_UDOT4 0
@@ -1050,7 +1162,9 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_SUDOT4 1
 #else
 #  define ARCHGEN_HAS_SUDOT4 0
@@ -1058,7 +1172,8 @@
 
 // Dot products of four FP8
 #if defined(__gfx1200__) /* RDNA4 */ \
- || defined(__gfx1201__) /* RDNA4 */
+ || defined(__gfx1201__) /* RDNA4 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_DOT4_FP8 1
 #else
 #  define ARCHGEN_HAS_DOT4_FP8 0
@@ -1068,7 +1183,8 @@
 #if defined(__gfx908__)  /* CDNA1 */ \
  || defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
- || defined(__gfx950__)  /* CDNA4 */
+ || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */
 #  define ARCHGEN_HAS_MFMA 1
 #else
 #  define ARCHGEN_HAS_MFMA 0
@@ -1077,7 +1193,8 @@
 // MFMA of bfloat16, in the 1k forms
 #if defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
- || defined(__gfx950__)  /* CDNA4 */
+ || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */
 #  define ARCHGEN_HAS_MFMA_BF16 1
 #else
 #  define ARCHGEN_HAS_MFMA_BF16 0
@@ -1086,7 +1203,8 @@
 // MFMA of doubles
 #if defined(__gfx90a__)  /* CDNA2 */ \
  || defined(__gfx942__)  /* CDNA3 */ \
- || defined(__gfx950__)  /* CDNA4 */
+ || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */
 #  define ARCHGEN_HAS_MFMA_F64 1
 #else
 #  define ARCHGEN_HAS_MFMA_F64 0
@@ -1102,7 +1220,8 @@
 
 // MFMA of bytes, 16x16x32
 #if defined(__gfx942__)  /* CDNA3 */ \
- || defined(__gfx950__)  /* CDNA4 */
+ || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */
 #  define ARCHGEN_HAS_MFMA_I8_K32 1
 #else
 #  define ARCHGEN_HAS_MFMA_I8_K32 0
@@ -1139,7 +1258,8 @@
 
 // Sparse MFMA
 #if defined(__gfx942__)  /* CDNA3 */ \
- || defined(__gfx950__)  /* CDNA4 */
+ || defined(__gfx950__)  /* CDNA4 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */
 #  define ARCHGEN_HAS_SMFMAC 1
 #else
 #  define ARCHGEN_HAS_SMFMAC 0
@@ -1156,7 +1276,9 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_WMMA 1
 #else
 #  define ARCHGEN_HAS_WMMA 0
@@ -1170,7 +1292,8 @@
  || defined(__gfx1150__) /* RDNA3.5 */ \
  || defined(__gfx1151__) /* RDNA3.5 */ \
  || defined(__gfx1152__) /* RDNA3.5 */ \
- || defined(__gfx1153__) /* RDNA3.5 */
+ || defined(__gfx1153__) /* RDNA3.5 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */
 #  define ARCHGEN_HAS_WMMA_GFX11 1
 #else
 #  define ARCHGEN_HAS_WMMA_GFX11 0
@@ -1178,7 +1301,8 @@
 
 // WMMA by the builtins that end in _gfx12
 #if defined(__gfx1200__) /* RDNA4 */ \
- || defined(__gfx1201__) /* RDNA4 */
+ || defined(__gfx1201__) /* RDNA4 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_WMMA_GFX12 1
 #else
 #  define ARCHGEN_HAS_WMMA_GFX12 0
@@ -1202,7 +1326,9 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_WMMA_BF16 1
 #else
 #  define ARCHGEN_HAS_WMMA_BF16 0
@@ -1219,7 +1345,9 @@
  || defined(__gfx1153__) /* RDNA3.5 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx11_generic__) /* RDNA3 and RDNA3.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_WMMA_I8 1
 #else
 #  define ARCHGEN_HAS_WMMA_I8 0
@@ -1228,7 +1356,8 @@
 // WMMA of FP8
 #if defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_WMMA_FP8 1
 #else
 #  define ARCHGEN_HAS_WMMA_FP8 0
@@ -1239,7 +1368,8 @@
  || defined(__gfx950__)  /* CDNA4 */ \
  || defined(__gfx1200__) /* RDNA4 */ \
  || defined(__gfx1201__) /* RDNA4 */ \
- || defined(__gfx1250__) /* GFX12.5 */
+ || defined(__gfx1250__) /* GFX12.5 */ \
+ || defined(__gfx12_generic__) /* RDNA4 */
 #  define ARCHGEN_HAS_CVT_PK_FP8 1
 #else
 #  define ARCHGEN_HAS_CVT_PK_FP8 0
@@ -1260,9 +1390,19 @@
  || defined(__gfx942__)  /* CDNA3 */ \
  || defined(__gfx950__)  /* CDNA4 */ \
  || defined(__gfx1010__) /* RDNA1 */ \
+ || defined(__gfx1011__) /* RDNA1 */ \
+ || defined(__gfx1012__) /* RDNA1 */ \
  || defined(__gfx1030__) /* RDNA2 */ \
  || defined(__gfx1031__) /* RDNA2 */ \
- || defined(__gfx1032__) /* RDNA2 */
+ || defined(__gfx1032__) /* RDNA2 */ \
+ || defined(__gfx1033__) /* RDNA2 */ \
+ || defined(__gfx1034__) /* RDNA2 */ \
+ || defined(__gfx1035__) /* RDNA2 */ \
+ || defined(__gfx1036__) /* RDNA2 */ \
+ || defined(__gfx9_generic__) /* GCN5 */ \
+ || defined(__gfx9_4_generic__) /* CDNA3 and CDNA4 */ \
+ || defined(__gfx10_1_generic__) /* RDNA1 */ \
+ || defined(__gfx10_3_generic__) /* RDNA2 */
 #  define ARCHGEN_HAS_GLOBAL_LOAD_LDS 1
 #else
 #  define ARCHGEN_HAS_GLOBAL_LOAD_LDS 0

@@ -100,6 +100,32 @@ enum class Feature {
   cvt_fp6,
   cvt_ue8m0,
   mma_kind,
+  fdot2,
+  fdot2_bf16,
+  sdot4,
+  udot4,
+  sudot4,
+  dot4_fp8,
+  mfma,
+  mfma_bf16,
+  mfma_f64,
+  mfma_i8_k16,
+  mfma_i8_k32,
+  mfma_xf32,
+  mfma_fp8,
+  mfma_f16_k32,
+  mfma_scale,
+  smfmac,
+  wmma,
+  wmma_gfx11,
+  wmma_gfx12,
+  wmma_k32,
+  wmma_bf16,
+  wmma_i8,
+  wmma_fp8,
+  cvt_pk_fp8,
+  cvt_pk_fp4,
+  global_load_lds,
 };
 
 // The value of ARCHGEN_HAS(FEATURE) in that target's pass, under this toolkit. With no toolkit, as
@@ -353,6 +379,158 @@ ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
            || detail::is_f_or_a(target, 110) /* sm_110f, sm_110a, Blackwell */
            || detail::is_f_or_a(target, 120) /* sm_120f, sm_120a, Blackwell */
            || detail::is_f_or_a(target, 121) /* sm_121f, sm_121a, Blackwell */);
+    default: break;  // another vendor's
+  }
+  return false;
+}
+
+// ---- AMD's targets ----
+
+// What code for AMD's GPUs was compiled for. A GPU's own target has its digits as its value, also
+// if the database lacks it.
+enum class AmdTarget {
+  none,
+  amdgcnspirv,      // compiled once a GPU loads it, and so without features
+  unknown_generic,  // a generic target that the database lacks
+  gfx900 = 0x900,
+  gfx906 = 0x906,
+  gfx908 = 0x908,
+  gfx90a = 0x90a,
+  gfx942 = 0x942,
+  gfx950 = 0x950,
+  gfx1010 = 0x1010,
+  gfx1011 = 0x1011,
+  gfx1012 = 0x1012,
+  gfx1030 = 0x1030,
+  gfx1031 = 0x1031,
+  gfx1032 = 0x1032,
+  gfx1033 = 0x1033,
+  gfx1034 = 0x1034,
+  gfx1035 = 0x1035,
+  gfx1036 = 0x1036,
+  gfx1100 = 0x1100,
+  gfx1101 = 0x1101,
+  gfx1102 = 0x1102,
+  gfx1103 = 0x1103,
+  gfx1150 = 0x1150,
+  gfx1151 = 0x1151,
+  gfx1152 = 0x1152,
+  gfx1153 = 0x1153,
+  gfx1200 = 0x1200,
+  gfx1201 = 0x1201,
+  gfx1250 = 0x1250,
+  gfx9_generic = 0x10900,
+  gfx9_4_generic = 0x10940,
+  gfx10_1_generic = 0x11010,
+  gfx10_3_generic = 0x11030,
+  gfx11_generic = 0x11100,
+  gfx12_generic = 0x11200,
+};
+
+// The target of this compiler pass. It needs occupancy.h.
+#if !ARCHGEN_DETAIL_AMD
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::none
+#elif ARCHGEN_DETAIL_SPIRV
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::amdgcnspirv
+#elif defined(__gfx9_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx9_generic
+#elif defined(__gfx9_4_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx9_4_generic
+#elif defined(__gfx10_1_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx10_1_generic
+#elif defined(__gfx10_3_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx10_3_generic
+#elif defined(__gfx11_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx11_generic
+#elif defined(__gfx12_generic__)
+#  define ARCHGEN_DETAIL_AMD_TARGET AmdTarget::gfx12_generic
+#else
+#  define ARCHGEN_DETAIL_AMD_TARGET detail::own_target(detail::gfx_number(__amdgcn_processor__))
+#endif
+
+namespace detail {
+
+ARCHGEN_HOST_DEVICE static constexpr AmdTarget own_target(int gfx) {
+  return gfx != 0 ? static_cast<AmdTarget>(gfx) : AmdTarget::unknown_generic;
+}
+
+template <class... Features>
+ARCHGEN_HOST_DEVICE static constexpr bool is_one_of(Feature feature, Features... features) {
+  const Feature all[] = {features...};
+  for (Feature each : all) {
+    if (each == feature) return true;
+  }
+  return false;
+}
+
+}  // namespace detail
+
+// The value of ARCHGEN_HAS(FEATURE) in that target's pass.
+template <int unused = 0>
+ARCHGEN_HOST_DEVICE static constexpr bool has(AmdTarget target, Feature feature) {
+  switch (target) {
+    case AmdTarget::gfx900:
+    case AmdTarget::gfx1010:
+    case AmdTarget::gfx9_generic:
+    case AmdTarget::gfx10_1_generic:
+      return detail::is_one_of(feature, Feature::global_load_lds);
+    case AmdTarget::gfx906:
+    case AmdTarget::gfx1011:
+    case AmdTarget::gfx1012:
+    case AmdTarget::gfx1030:
+    case AmdTarget::gfx1031:
+    case AmdTarget::gfx1032:
+    case AmdTarget::gfx1033:
+    case AmdTarget::gfx1034:
+    case AmdTarget::gfx1035:
+    case AmdTarget::gfx1036:
+    case AmdTarget::gfx10_3_generic:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::sdot4, Feature::udot4,
+          Feature::global_load_lds);
+    case AmdTarget::gfx908:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::sdot4, Feature::udot4,
+          Feature::mfma, Feature::mfma_i8_k16, Feature::global_load_lds);
+    case AmdTarget::gfx90a:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::sdot4, Feature::udot4,
+          Feature::mfma, Feature::mfma_bf16, Feature::mfma_f64, Feature::mfma_i8_k16,
+          Feature::global_load_lds);
+    case AmdTarget::gfx942:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::sdot4, Feature::udot4,
+          Feature::mfma, Feature::mfma_bf16, Feature::mfma_f64, Feature::mfma_i8_k32,
+          Feature::mfma_xf32, Feature::mfma_fp8, Feature::smfmac, Feature::cvt_pk_fp8,
+          Feature::global_load_lds);
+    case AmdTarget::gfx950:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::fdot2_bf16, Feature::sdot4,
+          Feature::udot4, Feature::mfma, Feature::mfma_bf16, Feature::mfma_f64,
+          Feature::mfma_i8_k32, Feature::mfma_fp8, Feature::mfma_f16_k32, Feature::mfma_scale,
+          Feature::smfmac, Feature::cvt_pk_fp8, Feature::cvt_pk_fp4, Feature::global_load_lds);
+    case AmdTarget::gfx1100:
+    case AmdTarget::gfx1101:
+    case AmdTarget::gfx1102:
+    case AmdTarget::gfx1103:
+    case AmdTarget::gfx1150:
+    case AmdTarget::gfx1151:
+    case AmdTarget::gfx1152:
+    case AmdTarget::gfx1153:
+    case AmdTarget::gfx11_generic:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::fdot2_bf16, Feature::udot4,
+          Feature::sudot4, Feature::wmma, Feature::wmma_gfx11, Feature::wmma_bf16,
+          Feature::wmma_i8);
+    case AmdTarget::gfx1200:
+    case AmdTarget::gfx1201:
+    case AmdTarget::gfx12_generic:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::fdot2_bf16, Feature::udot4,
+          Feature::sudot4, Feature::dot4_fp8, Feature::wmma, Feature::wmma_gfx12,
+          Feature::wmma_bf16, Feature::wmma_i8, Feature::wmma_fp8, Feature::cvt_pk_fp8);
+    case AmdTarget::gfx1250:
+      return detail::is_one_of(feature, Feature::udot4, Feature::sudot4, Feature::wmma,
+          Feature::wmma_k32, Feature::wmma_bf16, Feature::wmma_i8, Feature::wmma_fp8,
+          Feature::cvt_pk_fp8);
+    case AmdTarget::gfx9_4_generic:
+      return detail::is_one_of(feature, Feature::fdot2, Feature::sdot4, Feature::udot4,
+          Feature::mfma, Feature::mfma_bf16, Feature::mfma_f64, Feature::mfma_i8_k32,
+          Feature::smfmac, Feature::global_load_lds);
+    default: static_cast<void>(feature);
   }
   return false;
 }

@@ -17,11 +17,11 @@ def run(args: Namespace) -> int:
     request = ListRequest(
         text, args.format, args.cuda, args.supported, needs, args.drop_unsupported
     )
-    vendor = project.database(args).vendor_of_list(text)
+    database = project.database(args)
     if args.coverage:
-        _print_coverage(vendor.coverage(request), args.json)
+        _print_coverage(database.vendor_of_list(text).coverage(request), args.json)
     else:
-        _print_flags(vendor.flags(request))
+        _print_flags(database.flags(request))
     return 0
 
 
@@ -39,7 +39,7 @@ def _print_coverage(coverage: BuildCoverage, as_json: bool) -> None:
         tell(note)
     records, table = [], [("GPU", "name", "runs", "from", "products")]
     for gpu, image, runs in coverage.rows:
-        driver = str(coverage.driver) if runs == "jit" else None
+        driver = str(coverage.driver) if runs == "jit" and coverage.driver else None
         records.append(
             {
                 "gpu": str(gpu.target),

@@ -16,7 +16,13 @@ _HEADINGS = ("threads", "blocks/SM", "warps/SM", "occupancy", "limited by")
 def run(args: Namespace) -> int:
     database = project.database(args)
     kernel = Kernel(
-        args.registers, args.static_shared, carveout=args.carveout, barriers=args.barriers
+        args.registers,
+        args.static_shared,
+        carveout=args.carveout,
+        barriers=args.barriers,
+        sgprs=args.sgprs,
+        warp_size=args.warp_size,
+        cu_mode=args.cu_mode,
     )
     calculator = database.vendor_of(args.target).calculator(args.target, kernel)
     info = calculator.target

@@ -163,12 +163,15 @@ def _occupancy(commands: Any) -> None:
         "sm_90 --registers 64 --shared 32768 --plot occupancy.png",
     )
     option("target", metavar="TARGET", help=_TARGET_HELP)
-    option("--registers", metavar="N", type=int, required=True, help="per thread")
+    option("--registers", metavar="N", type=int, required=True, help="per thread; AMD's VGPRs")
     option("--threads", metavar="N", type=int, help="per block (default: a table of all sizes)")
     option("--shared", metavar="BYTES", type=size, default=0, help="dynamic, and opted in")
     option("--static-shared", metavar="BYTES", type=size, default=0, help="declared in the kernel")
     option("--carveout", metavar="PERCENT", type=int, help="the preferred shared memory carve-out")
     option("--barriers", metavar="N", type=int, default=1, help="named ones that the kernel uses")
+    option("--sgprs", metavar="N", type=int, default=0, help="AMD's scalar registers")
+    option("--warp-size", metavar="N", type=int, help="64 if built with AMD's -mwavefrontsize64")
+    _switch(option, "--cu-mode", "if built with AMD's -mcumode")
     option("--plot", metavar="FILE", type=Path, help="draw it, as .png, .svg or .pdf")
     _switch(option, "--json", "print JSON")
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
+from ..errors import ArchgenError
+from ..model.flags import Flags, ListRequest, refuse_long_list
 from ..model.gpu import TargetInfo
 from ..model.tuning import Tuning
 from ..vendors.interface import Vendor
 from ..vendors.nvidia.facts import Common, CudaArchitecture, CudaFacts, CudaFeature, CudaTargetInfo
 from ..vendors.nvidia.targets import Target
+from ..vendors.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,45 @@ class Database:
         """The vendor that an architecture list is for, by its first item."""
         return next((each for each in self.vendors if each.claims_list(text)), self.vendors[0])
 
+    def split_list(self, text: str) -> dict[str, str]:
+        """Each vendor's part of a list that may mix them, by name. The first gets what is left."""
+        refuse_long_list(text)
+        parts = {}
+        for vendor in self.vendors[1:]:
+            own, text = vendor.take_own_part(text)
+            if own:
+                parts[vendor.name] = own
+        has_more = not parts or self.vendors[0].list_words(text)
+        return ({self.vendors[0].name: text} if has_more else {}) | parts
+
+    def flags(self, request: ListRequest) -> Flags:
+        """The flags for one vendor's list. What only another's targets can build gets none."""
+        vendor = self.vendor_of_list(request.text)
+        needs, foreign = vendor.own_and_foreign(request.needs)
+        problem = f"they lack {', '.join(foreign)}" if foreign else None
+        supported = request.supported
+        if supported is not None:
+            parts = self.split_list(supported)
+            supported = parts.pop(vendor.name, None)
+            for other in parts.keys() & self.runtimes.keys():
+                self.runtimes[other].images_named(parts[other], None)  # which refuses a typo
+            if supported is None:
+                problem = "none is among the supported targets"
+        flags = vendor.flags(request._replace(needs=needs, supported=supported))
+        if problem:
+            return Flags((), (f"no code for {vendor.name}'s GPUs: {problem}",), flags.separator)
+        return flags
+
+    @cached_property
+    def runtimes(self) -> dict[str, Runtime]:
+        """By the vendor's name, for those that have one."""
+        return {vendor.name: vendor.runtime for vendor in self.vendors if vendor.runtime}
+
+    def runtime(self, vendor: str) -> Runtime:
+        if vendor not in self.runtimes:
+            raise ArchgenError(f"the database does not say what {vendor}'s GPUs load")
+        return self.runtimes[vendor]
+
     def lookup(self, target: object) -> TargetInfo:
         """The facts about any vendor's target, in any spelling or by a product's name."""
         return self.vendor_of(str(target)).lookup(str(target))
@@ -38,7 +80,7 @@ class Database:
     @cached_property
     def macro_names(self) -> set[str]:
         """The names of the project's macros, with or without a default."""
-        gpus = (gpu for vendor in self.vendors for gpu in vendor.architectures.values())
+        gpus = (gpu for vendor in self.vendors for gpu in vendor.passes)
         return set(self.macros).union(*(gpu.macros for gpu in gpus))
 
     def with_default_macros(self, info: TargetInfo) -> TargetInfo:
@@ -48,7 +90,7 @@ class Database:
 
     @property
     def nvidia(self) -> CudaFacts:
-        """NVIDIA's facts, for the tunings, `inspect` and the audit, which serve CUDA alone."""
+        """NVIDIA's facts, for what serves CUDA alone."""
         return cast(CudaFacts, self.vendors[0])
 
     # These fields were released as NVIDIA's, and users loop over them.

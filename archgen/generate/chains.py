@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from ..cpp import Condition, Term, branches_by_value, define_by
+from ..cpp import Condition, Term, branches_by_value, define_by, enumerators
 from ..database.database import Database
 from ..model.gpu import Feature
 from ..vendors.interface import Vendor
@@ -18,8 +18,7 @@ class Chains:
 
     def is_known(self, vendor: Vendor, arch_macro: str) -> Condition:
         """The test for any of the vendor's GPUs in the database."""
-        gpus = vendor.architectures.values()
-        return Condition([vendor.is_compiled_for(gpu, arch_macro) for gpu in gpus])
+        return Condition([vendor.is_compiled_for(gpu, arch_macro) for gpu in vendor.passes])
 
     def is_known_or_host(self, vendor: Vendor, arch_macro: str) -> Condition:
         host = Term(f"{arch_macro} == 0", "the host pass")
@@ -55,7 +54,7 @@ class Chains:
         defaults = self.database.macros
         values: dict[str, list[tuple[Term, str]]] = {name: [] for name in defaults}
         for vendor in vendors:
-            for gpu in vendor.architectures.values():
+            for gpu in vendor.passes:
                 for name, value in gpu.macros.items():
                     term = vendor.is_compiled_for(gpu, f"{prefix}_ARCH")
                     values.setdefault(name, []).append((term, value))
@@ -82,6 +81,12 @@ class Chains:
             if name not in taken and self.is_free(f"HAS_{name.upper()}")
         ]
 
+    def enumerators(self, vendors: Sequence[Vendor], owner: Vendor | None = None) -> dict[str, str]:
+        """The members of the C++ enumeration Feature, by name; or those that one vendor brings."""
+        owners = {name: vendor for vendor in reversed(vendors) for name in vendor.features}
+        spelled = enumerators(name for vendor in vendors for name in vendor.features)
+        return {name: each for name, each in spelled.items() if not owner or owner is owners[name]}
+
     def has_names(self, vendors: Sequence[Vendor]) -> list[str]:
         """What may follow `P_HAS_`: the features, and the project's own macros of that form."""
         features = (name.upper() for vendor in vendors for name in vendor.features)
@@ -95,5 +100,4 @@ class Chains:
 
 def _values(vendor: Vendor, field: str, arch_macro: str) -> list[tuple[Term, Any]]:
     """The test for each of the vendor's GPUs, with that GPU's `field`."""
-    gpus = vendor.architectures.values()
-    return [(vendor.is_compiled_for(gpu, arch_macro), getattr(gpu, field)) for gpu in gpus]
+    return [(vendor.is_compiled_for(x, arch_macro), getattr(x, field)) for x in vendor.passes]

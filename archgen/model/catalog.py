@@ -25,7 +25,7 @@ class Catalog:
     architectures: Mapping[Any, Architecture] = field(default_factory=dict)
     targets: Mapping[Any, TargetInfo] = field(default_factory=dict)
     features: Mapping[str, Feature] = field(default_factory=dict)
-    undescribed: frozenset[str] = frozenset()  # real targets, which lists pass through
+    undescribed: frozenset[str] = frozenset()  # real targets, whose facts are not known
     others: Sequence["Catalog"] = field(default=(), compare=False, repr=False)
 
     @cached_property
@@ -41,6 +41,17 @@ class Catalog:
     def claims(self, text: str) -> bool:
         """Whether the text spells one of this vendor's targets or products."""
         return bool(self.parse_target(text) or self.products.named(text))
+
+    def refuse_typo(self, target: str) -> None:
+        """Raises unless the target is real, or is spelled as a new one would be."""
+        if target not in self.undescribed and not re.fullmatch(self.target_pattern, target):
+            self.lookup(target)  # raises, and suggests a name
+
+    def caveat(self, target: str) -> str:
+        """The note for a target that a list passes through."""
+        if target in self.undescribed:
+            return f"{target} is not described in the database; it is passed through"
+        return f"{target} is not in the database, and is passed through; `archgen add` measures it"
 
     def refuse_other_vendors(self, text: str) -> None:
         """Raises if the text names another vendor's GPU."""
@@ -62,9 +73,22 @@ class Catalog:
             fix = f"did you mean {meant}?"
         raise ArchgenError(f"{quoted(name)} is not in the database; {fix}")
 
+    def gpu_named(self, text: str) -> Hashable:
+        """The target of the one GPU that the text names. The database need not have it."""
+        gpu = self.products.named(text)
+        target = str(gpu.target if gpu else self.parse_target(text))
+        self.refuse_typo(target)
+        return target
+
     def generation(self, name: str) -> list[Architecture]:
         """The GPUs of the generation with that name, in any case."""
         return [gpu for gpu in self.architectures.values() if gpu.name.lower() == name.lower()]
+
+    def own_and_foreign(self, features: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Takes out of the features those that only another vendor has."""
+        others = {name for other in self.others for name in other.features} - self.features.keys()
+        foreign = [name for name in features if name.lower() in others]
+        return [name for name in features if name not in foreign], foreign
 
     def feature_names(self, written: Iterable[str], kind: str = "feature") -> list[str]:
         """The features' names as the database spells them. Raises for an unknown one."""

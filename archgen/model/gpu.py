@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .versions import Toolkits, Version
 
@@ -23,6 +23,8 @@ MACRO_LIMITS = (
 @dataclass(frozen=True)
 class Architecture:
     """A GPU, with the limits that all vendors have. Each vendor's subclass adds its own."""
+
+    vendor: ClassVar[str]  # its name
 
     target: Any  # of the vendor's own type; prints as the target's name
     name: str  # of the generation

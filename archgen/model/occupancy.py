@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ..errors import ArchgenError
 from .gpu import TargetInfo
 
 Limit = Literal["blocks", "threads", "registers", "shared_memory", "barriers"]
@@ -18,6 +19,10 @@ class Kernel(NamedTuple):
     max_dynamic_shared: int | None = None
     carveout: int | None = None
     barriers: int = 1
+    # What AMD's compiler decides besides.
+    sgprs: int = 0
+    warp_size: int | None = None  # by default the GPU's
+    cu_mode: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,12 @@ class Occupancy:
 
 def round_up(value: int, unit: int) -> int:
     return -(-value // unit) * unit
+
+
+def require_within(what: str, value: int | None, least: int, most: int | None = None) -> None:
+    if value is not None and (value < least or (most is not None and value > most)):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise ArchgenError(f"{what} must be {allowed}, not {value}")
 
 
 class Calculator(ABC):
@@ -57,9 +68,17 @@ class Calculator(ABC):
         allowed = self.kernel.max_dynamic_shared
         return room if allowed is None else min(room, allowed)
 
+    def too_much_shared_memory(self, dynamic_shared: int) -> str:
+        static = self.kernel.static_shared
+        return (
+            f"{static + dynamic_shared:,} bytes of shared memory exceed the limit of "
+            f"{static + self.dynamic_shared_limit:,} for a block"
+        )
+
     def over_block_sizes(self, dynamic_shared: int = 0) -> list[Occupancy]:
         """The occupancy at each whole number of warps, and at the kernel's largest block."""
-        warp, largest = self.target.architecture.warp_size, self.max_threads_per_block
+        warp = self.kernel.warp_size or self.target.architecture.warp_size
+        largest = self.max_threads_per_block
         largest = min(largest, self.kernel.max_threads or largest)
         sizes = [*range(warp, largest, warp), largest]
         return [self.at(threads, dynamic_shared) for threads in sizes]

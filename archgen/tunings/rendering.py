@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from ..cpp import enumerators
 from ..database.database import Database
 from ..model.tuning import Choice, Range, Scalar, words_of
 from ..vendors.nvidia.facts import assuming, first_unknown_number, smallest_architecture
-from ..vendors.nvidia.rendering.features import enumerators
 from ..vendors.nvidia.targets import Target
 from .candidates import MAX_CALLS
 from .in_cpp import Column, NotInCpp, in_cpp
@@ -192,7 +192,7 @@ def _range(within: Range) -> str:
 class CppTunings:
     def __init__(self, database: Database) -> None:
         facts = database.nvidia
-        features = enumerators(facts)
+        features = enumerators(facts.features)
         self.feature_names = [f'"{name}"' for name in features]  # in the order of Feature
         tables = tables_of(database)
         taken = {*tables, *(each.type for table in tables.values() for each in table.enumerations)}

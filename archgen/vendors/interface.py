@@ -29,6 +29,7 @@ from ..model.image import Image
 from ..model.occupancy import Calculator, Kernel
 from . import lists, staleness
 from .compiler import Compiler
+from .runtime import Runtime
 from .staleness import Restated
 
 
@@ -41,6 +42,7 @@ class Vendor(Catalog, ABC):
     inheritable: ClassVar[Sequence[str]]  # those that `like` supplies
     formats: ClassVar[Sequence[str]]  # of `archgen flags`, the default first
     compiler: ClassVar[type[Compiler] | None] = None  # for `archgen verify` and `archgen add`
+    runtime_type: ClassVar[type[Runtime] | None] = None
 
     # ---- Loading ----
 
@@ -63,6 +65,18 @@ class Vendor(Catalog, ABC):
         """Whether a list starts with one of this vendor's targets, generations or products."""
         return lists.starts_with_own(self, self.list_words(text[:MAX_LIST_LENGTH]))
 
+    def take_own_part(self, text: str) -> tuple[str, str]:
+        """Divides a list into the names that are this vendor's, and the rest as it was written."""
+        matches = list(re.finditer(LIST_WORD, text))
+        words = ["".join(self.list_words(each[0])) for each in matches]
+        own, rest, end = [], [], 0
+        for index in lists.own_words(self, words):
+            after_an_option = index > 0 and not words[index - 1]
+            own.append(words[index])
+            rest.append(text[end : matches[index - after_an_option].start()])
+            end = matches[index].end()
+        return " ".join(own), " ".join([*rest, text[end:]])
+
     def parse_image(self, word: str) -> Image:
         """The image that a word of a list asks for, where that word spells a target."""
         return Image(self.parse_target(word))
@@ -70,8 +84,10 @@ class Vendor(Catalog, ABC):
     def flags(self, request: ListRequest) -> Flags:
         """Turns a list into compiler flags."""
         format = self.format_of(request)
-        images, notes = lists.narrow(self, request, self._images_in)
-        return self.spell(images, notes, format)
+        return self.spell(*self._narrowed(request), format)
+
+    def _narrowed(self, request: ListRequest) -> tuple[list[Image], list[str]]:
+        return lists.narrow(self, request, lambda text: [x for x, _ in self.read_list(text)])
 
     def format_of(self, request: ListRequest) -> str:
         """The format that the request asks for. Raises if it is another vendor's."""
@@ -81,7 +97,8 @@ class Vendor(Catalog, ABC):
             raise ArchgenError(f"{format} cannot build for {self.name}; use the format {own}")
         return format
 
-    def _images_in(self, text: str) -> list[Image]:
+    def read_list(self, text: str) -> list[tuple[Any, str | None]]:
+        """The images that a list asks for, each with the product that it is named by."""
         refuse_long_list(text)
         return list(lists.images_in(self, self.list_words(text), self.parse_image))
 
@@ -91,9 +108,20 @@ class Vendor(Catalog, ABC):
 
     def coverage(self, request: ListRequest) -> BuildCoverage:
         """Works out which GPUs a build with that list runs on."""
-        raise ArchgenError(
-            f"--coverage has nothing to show: {self.name} code runs only on its own target"
-        )
+        if self.runtime is None:
+            problem = f"{self.name} code runs only on its own target"
+            raise ArchgenError(f"--coverage has nothing to show: {problem}")
+        images, notes = self._narrowed(request)
+        flags = self.spell(images, notes, self.format_of(request))
+        rows = self.runtime.loaded_on_each(images, [], None)
+        return BuildCoverage(list(rows.values()), flags.notes, None)
+
+    # ---- Running ----
+
+    @cached_property
+    def runtime(self) -> Runtime | None:
+        """For the tunings, `best_target` and `inspect`."""
+        return self.runtime_type(self) if self.runtime_type and self.architectures else None
 
     # ---- Occupancy ----
 
@@ -107,12 +135,18 @@ class Vendor(Catalog, ABC):
 
     def is_compiled_for(self, gpu: Architecture, arch_macro: str = "__CUDA_ARCH__") -> Term:
         """The `#if` test for a pass for that GPU. `arch_macro` holds `__CUDA_ARCH__`."""
-        return Term(f"defined(__{gpu.target}__)".ljust(self._test_width), gpu.name)
+        macro = f"__{gpu.target}__".replace("-", "_")
+        return Term(f"defined({macro})".ljust(self._test_width), gpu.name)
+
+    @property
+    def passes(self) -> list[Architecture]:
+        """The limits of each kind of device pass. A target for several GPUs may have its own."""
+        return list(self.architectures.values())
 
     @cached_property
     def _test_width(self) -> int:
-        """The length of the longest such test, so that the comments after them line up."""
-        return max(len(f"defined(__{target}__)") for target in self.targets)
+        """The length of the longest test for a GPU, so that the comments after them line up."""
+        return max(len(f"defined(__{target}__)") for target in self.architectures)
 
     def feature_branches(self, feature: str, prefix: str) -> Sequence[Branch]:
         """The branches of the `#if` chain that tells whether the target has the feature."""

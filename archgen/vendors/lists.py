@@ -1,4 +1,4 @@
-"""Reads and narrows the lists of a vendor whose code runs only on its own target."""
+"""Reads and narrows lists of plain targets, and divides a list among the vendors."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -18,20 +18,32 @@ def starts_with_own(catalog: Catalog, words: Sequence[str]) -> bool:
     )
 
 
+def own_words(catalog: Catalog, words: Sequence[str]) -> Iterator[int]:
+    """Yields the place of each word that is part of one of the vendor's names."""
+    index = 0
+    while index < len(words):
+        length = int(bool(catalog.parse_target(words[index]) or catalog.generation(words[index])))
+        if not length and (found := catalog.products.at(words, index)):
+            length = found[1]
+        yield from range(index, index + length)
+        index += length or 1
+
+
 def images_in(
     catalog: Catalog, words: Sequence[str], parse_image: Callable[[str], Image]
-) -> Iterator[Image]:
-    """Yields the images that a list's targets, generations and products ask for."""
+) -> Iterator[tuple[Image, str | None]]:
+    """Yields the images that a list asks for, each with the product that it is named by."""
     index = 0
     while index < len(words):
         word, length = words[index], 1
-        if catalog.parse_target(word):
-            yield parse_image(word)
-        elif members := catalog.generation(word):
-            yield from (parse_image(str(gpu.target)) for gpu in members)
+        if members := catalog.generation(word):
+            yield from ((parse_image(str(gpu.target)), None) for gpu in members)
+        elif catalog.parse_target(word):
+            yield parse_image(word), None
         elif found := catalog.products.at(words, index):
             gpu, length = found
-            yield parse_image(str(gpu.target))
+            product = catalog.products.as_device(" ".join(words[index : index + length]))
+            yield parse_image(str(gpu.target)), product
         else:
             raise ArchgenError(
                 f"{quoted(word)} is no {catalog.name} target, generation or product that "
@@ -51,11 +63,11 @@ def narrow(
     kept, notes = [], []
     for image in dict.fromkeys(read(request.text)):
         info = catalog.targets.get(image.target)
-        if not info and image.target not in catalog.undescribed:
-            if not request.drop_unsupported:
-                catalog.lookup(str(image.target))  # raises, and suggests a name
+        if request.drop_unsupported and not info and image.target not in catalog.undescribed:
             notes.append(f"dropped {image}, which is not in the database")
-        elif supported is not None and image.target not in supported:
+            continue
+        catalog.refuse_typo(image.target)
+        if supported is not None and image.target not in supported:
             notes.append(f"no code for {image}, which is not among the supported targets")
         elif lacking := sorted(needs.difference(info.features if info else ())):
             verb = "lacks" if info else "is not known to have"
@@ -63,5 +75,5 @@ def narrow(
         else:
             kept.append(image)
             if not info:
-                notes.append(f"{image} is not described in the database; it is passed through")
+                notes.append(catalog.caveat(image.target))
     return kept, notes

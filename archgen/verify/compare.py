@@ -43,7 +43,7 @@ def _check_limit(compiler: Compiler, info: TargetInfo, reading: Reading) -> Resu
 
 
 def _shown(value: object) -> object:
-    return f"[{', '.join(value)}]" if type(value) is tuple else value
+    return f"[{', '.join(map(str, value))}]" if type(value) is tuple else value
 
 
 def _check_feature(compiler: Compiler, info: TargetInfo, name: str, verdict: Verdict) -> Result:

@@ -13,7 +13,15 @@ from support.compilers import (
     strict_nvcc,
     tool,
 )
-from support.facts import AMD, CUDA_SOURCES, FEATURES, GENERATED, amd_features_of, macros_of
+from support.facts import (
+    AMD,
+    CUDA_SOURCES,
+    FEATURES,
+    GENERATED,
+    GENERIC,
+    amd_features_of,
+    macros_of,
+)
 from support.preprocessors import assert_values
 
 pytestmark = pytest.mark.compiler
@@ -58,6 +66,49 @@ def test_each_device_pass(target):
     }
     # ggml's HIP build defines __CUDA_ARCH__ itself.
     assert_values(ARCH_H, device_pass(target) | {"__CUDA_ARCH__": 1300}, expected)
+
+
+@pytest.mark.parametrize("target", [*GENERIC, "gfx908", "gfx950", "gfx1012", "gfx1250"])
+def test_macros_and_has_agree_with_the_builtins(target):
+    """A generic target has a builtin if clang's front end says so; `verify` tries the back end."""
+    builtins = {
+        "sdot4": "sdot4",
+        "mfma": "mfma_f32_16x16x16f16",
+        "mfma_fp8": "mfma_f32_16x16x32_fp8_fp8",
+        "wmma": "wmma_f32_16x16x16_f16_w32",
+        "cvt_pk_fp8": "cvt_pk_fp8_f32",
+    }
+    enumerator = "AmdTarget::" + target.replace("-", "_")
+    smallest = AMD[GENERIC.get(target, [target])[0]]
+    text = '#include "target_features.h"\nusing namespace archgen;\n' + "".join(
+        f"static_assert({ours} == __has_builtin(__builtin_amdgcn_{builtin}));\n"
+        for name, builtin in builtins.items()
+        for ours in (f"ARCHGEN_HAS({name.upper()})", f"has({enumerator}, Feature::{name})")
+    )
+    text += f"""
+    static_assert(ARCHGEN_ARCH_KNOWN && ARCHGEN_WARP_SIZE == {smallest["wave_size"]});
+    static_assert(ARCHGEN_MAX_SHARED_MEMORY_PER_BLOCK == {smallest["lds_per_block"]});
+    static_assert(!has(AmdTarget::gfx942, Feature::wgmma) && !has({{90}}, Feature::mfma));
+    """
+    assert "warning" not in assembly(target, text)
+
+
+@pytest.mark.parametrize("use", ["int size = ARCHGEN_WARP_SIZE;", "#if ARCHGEN_WARP_SIZE\n#endif"])
+def test_spirv_has_no_warp_size(use):
+    command = [
+        *hip_clang("amdgcnspirv"),
+        "--cuda-device-only",
+        "-fsyntax-only",
+        f"-I{GENERATED}",
+        "-",
+    ]
+    start = """#include "launch_bounds.h"
+    __attribute__((global)) void ARCHGEN_LAUNCH_BOUNDS(256, 2) kernel() {}
+    static_assert(ARCHGEN_AMD && ARCHGEN_MAX_WARP_SIZE == 64 && !ARCHGEN_HAS(MFMA));
+    """
+    said = "amdgcnspirv has no compile-time warp size"
+    assert f"warning: archgen: {said}" in run(*command, input=start)
+    assert f"error: {said}" in attempt(*command, input=start + use).stdout
 
 
 def test_the_other_passes():
@@ -173,10 +224,14 @@ int main() try {
     assert run(program) == "HIP error: stand-in failure in hipMalloc(&memory, 0)\n"
 
 
-@pytest.mark.parametrize("header", ["loaded_target.h", "tensor_map.h", "tunings.h"])
-def test_what_is_nvidias_alone_stops_with_one_message(cli, write, header):
-    overlay = write("t.yaml", "tunings: {t: {threads: 32, choices: [{tile: 1}]}}")
-    cli("render", "--out=gpu", "--data", overlay)
+@pytest.mark.parametrize(
+    ("header", "amd"),
+    [("tensor_map.h", "true"), ("loaded_target.h", "true"), ("tunings.h", "false")],
+)
+def test_what_is_nvidias_alone_stops_with_one_message(cli, write, header, amd):
+    write("t.yaml", "tunings: {t: {threads: 32, choices: [{tile: 1}]}}")
+    write("archgen.toml", f'data = ["t.yaml"]\n[[output]]\ndir = "gpu"\namd = {amd}')
+    cli("render")
     source = write("a.hip", f'#include "gpu/{header}"')
     said = attempt(*hip_clang("gfx942"), "--cuda-device-only", "-fsyntax-only", source).stdout
     assert re.findall(r"error: (.*)", said) == [

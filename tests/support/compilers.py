@@ -86,6 +86,15 @@ def hip_headers():
     return [*wrapper, "-D__HIP_PLATFORM_AMD__", "-D__AMDGCN_WAVEFRONT_SIZE=64"]
 
 
+def lld():
+    """clang needs it to make an object for AMD."""
+    return needed(shutil.which("ld.lld-22"), "lld-22")
+
+
+def llvm(program):
+    return needed(shutil.which(f"llvm-{program}-22"), "llvm-22")
+
+
 def tool(name):
     return needed(TOOLS / name, name)
 

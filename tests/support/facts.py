@@ -41,6 +41,15 @@ def version(text):
 ARCHITECTURES = {row["arch"]: row for row in table("architectures")}
 TARGETS = {row["target"]: row for row in table("targets")}
 AMD = {row["target"]: row for row in table("amd")}
+# Each generic target's GPUs, from HIP's source. The first has the least shared memory.
+GENERIC = {
+    "gfx9-generic": ["gfx900", "gfx906"],
+    "gfx9-4-generic": ["gfx942", "gfx950"],
+    "gfx10-1-generic": ["gfx1010", "gfx1011", "gfx1012"],
+    "gfx10-3-generic": [f"gfx103{digit}" for digit in range(7)],
+    "gfx11-generic": [f"gfx11{minor}{digit}" for minor in "05" for digit in range(4)],
+    "gfx12-generic": ["gfx1200", "gfx1201"],
+}
 FEATURES = {row["feature"]: row for row in table("features")}
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.compilers import clang, run
-from support.facts import AMD
+from support.facts import AMD, GENERIC
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def only(cli):
 
     def overlay(*targets, **entries):
         listed = (each["target"] for each in cli("list", "--amd", "--json").json())
-        others = {target: None for target in listed if target not in (*targets, *entries)}
+        others = {x: None for x in (*listed, *GENERIC) if x not in (*targets, *entries)}
         return json.dumps({"amd": {"architectures": others | entries}})
 
     return overlay
@@ -30,7 +30,7 @@ def test_every_fact_on_every_target_agrees(cli):
     assert len(features) >= 26
 
     said = cli("verify", "--clang", clang()).out
-    agreeing = len(checked) * (4 + len(features))  # clang shows four limits
+    agreeing = (len(checked) + len(GENERIC)) * (8 + len(features))  # clang shows eight limits
     assert f"{agreeing} agree, 0 wrong, {len(listed) - len(checked)} not checked" in said
     assert "not checked, since clang does not state them: simds_per_sm" in said
     assert "ptxas" not in said
@@ -47,6 +47,10 @@ def test_a_wrong_value_of_each_fact_is_caught(cli, write, only, target):
         "max_shared_memory_per_block": right["max_shared_memory_per_block"] - 1,
         "max_waves_per_simd": right["max_waves_per_simd"] + 1,
         "target_features": [] if right["target_features"] else ["xnack"],
+        "registers_per_sm": right["registers_per_sm"] * 2,
+        "register_unit": right["register_unit"] + 4,
+        "max_registers_per_thread": right["max_registers_per_thread"] - 1,
+        "sgpr_steps": [*right["sgpr_steps"], 104],
     }
     planted = only(**{target: wrong | {"features": sorted(features - set(right["features"]))}})
     said = cli("verify", "--clang", clang(), "--data", write("wrong.yaml", planted), status=1).out
@@ -79,6 +83,29 @@ amd:
     assert "no such builtin): later on" in said
     assert 'MISMATCH gfx942.mistyped: its "hip" is wrong' in said
     assert "by_hand" not in said
+
+
+@pytest.mark.compiler
+def test_an_overlay_that_knows_nothing_of_registers_or_generic_targets(cli, write, only):
+    entry = {
+        "warp_size": 64,
+        "max_shared_memory_per_block": 65536,
+        "max_waves_per_simd": 10,
+        "simds_per_sm": 4,
+        "cus_per_sm": 1,
+        "barriers_per_sm": 16,
+        "registers_per_sm": 65536,
+        "shared_memory_per_sm": 65536,
+        "target_features": ["xnack"],
+        "features": ["global_load_lds", "own"],
+    }
+    overlay = json.loads(only("gfx9-generic", gfx90c=entry))
+    overlay["amd"]["features"] = {"own": {"hip": "__builtin_amdgcn_s_sleep(1);"}}
+    data = ["--data", write("old.yaml", json.dumps(overlay))]
+    said = " ".join(cli("verify", "--clang", clang(), *data).out.split())
+    assert "register_unit, max_registers_per_thread, sgpr_steps on gfx90c" in said
+    assert "own on gfx9-generic" in said
+    assert "assumed; not measured" in cli("show", "gfx90c", *data).out
 
 
 @pytest.mark.parametrize(
@@ -121,7 +148,8 @@ def test_add_writes_into_any_overlay(cli, write, only, before):
     cli("add", "gfx90c", "--like=gfx1030", "--clang", clang(), *few, "--write", path)
     found = cli("show", "gfx90c", "--json", *few, "--data", path).json()
     assert (found["warp_size"], found["target_features"]) == (64, ["xnack"])
-    assert found["sources"]["registers_per_sm"] == "inherited from gfx1030; not measured"
+    assert (found["registers_per_sm"], found["register_unit"]) == (65536, 4)
+    assert found["sources"]["barriers_per_sm"] == "inherited from gfx1030; not measured"
 
 
 @pytest.mark.compiler

@@ -2,10 +2,10 @@
 
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import ArchgenError, Place
 from ...model.gpu import MAX_SIZE
@@ -31,6 +31,13 @@ _ERROR = re.compile(r"error: (.*)")
 _LACKS = re.compile(r"needs target feature|Cannot select|not supported on this GPU")
 # Any other error may come from a mistake in an earlier line.
 _IS_ITS_OWN = re.compile(f"{_LACKS.pattern}|undeclared identifier")
+_REGISTER_USE = (r"; NumVGPRsForWavesPerEU: (\d+)", r"\.sgpr_count: +(\d+)", r"; Occupancy: (\d+)")
+
+
+class RegisterUse(NamedTuple):
+    vgprs: int
+    sgprs: int
+    waves: int  # on one SIMD
 
 
 @dataclass(frozen=True)
@@ -43,12 +50,15 @@ class Clang:
     def compile(self, target: str, statements: list[str]) -> Run:
         """Compiles the statements in one kernel. The output is the assembly, or the errors."""
         lines = "".join(f"{{ {' '.join(each.split())} }} {_KEEP}\n" for each in statements)
+        has_assembly = any(_INLINE_ASSEMBLY.search(each) for each in statements)
+        as_object = ["-Xclang", "-emit-obj"] if has_assembly else []  # -S copies it unread
+        return self._build(target, f"{_ANY}{lines}}}\n", *as_object)
+
+    def _build(self, target: str, text: str, *more_options: str) -> Run:
         with tempfile.TemporaryDirectory(prefix="archgen-") as directory:
             source, code = Path(directory, "probe.hip"), Path(directory, "probe.s")
-            source.write_text(f"{_ANY}{lines}}}\n", "utf-8")
-            options = [*_TO_ASSEMBLY, *_REPORTING, f"--offload-arch={target}"]
-            if any(_INLINE_ASSEMBLY.search(each) for each in statements):
-                options += ["-Xclang", "-emit-obj"]  # -S copies it unread
+            source.write_text(text, "utf-8")
+            options = [*_TO_ASSEMBLY, *_REPORTING, f"--offload-arch={target}", *more_options]
             answer = run([self.path, *options, "-o", str(code), str(source)], self.timeout)
             if answer.status == 0 and code.exists():
                 return Run(0, code.read_text(errors="replace"))
@@ -80,6 +90,19 @@ class Clang:
                 each for each in target_features if not self.compile(f"{target}:{each}+", []).status
             ),
         }
+
+    def register_use(self, target: str, kernels: Sequence[tuple[str, str]]) -> list[RegisterUse]:
+        """Compiles a kernel of one wave for each pair of an attribute and a register to occupy."""
+        text = "".join(
+            f"__attribute__((global, amdgpu_flat_work_group_size(1, 1), {attribute})) "
+            f'void probe{at}() {{ asm volatile("" ::: "{register}"); }}\n'
+            for at, (attribute, register) in enumerate(kernels)
+        )
+        answer = self._build(target, text)
+        columns = [re.findall(pattern, answer.output) for pattern in _REGISTER_USE]
+        if any(len(column) != len(kernels) for column in columns):
+            raise self.fault(f"it states no occupancy for {target}", answer)
+        return [RegisterUse(*map(int, row)) for row in zip(*columns, strict=True)]
 
     def verdicts(self, target: str, statements: list[str]) -> Mapping[str, Verdict]:
         """Says of each statement whether it compiles.

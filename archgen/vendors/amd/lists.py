@@ -33,7 +33,7 @@ def spell_targets(images: Sequence[AmdImage], notes: Sequence[str], format: str)
 
 def parse_image(amd: AmdFacts, word: str) -> AmdImage:
     target, *written = word.split(":")
-    described = amd.architectures.get(target)
+    described = amd.limits_by_target.get(target)
     settings: dict[str, str] = {}
     for text in written:
         found = _SETTING.fullmatch(text)

@@ -15,6 +15,7 @@ from ...documents.readers import (
     table,
     text,
 )
+from ...errors import ArchgenError
 from ...model.gpu import TargetInfo
 from ...model.versions import Toolkits
 from ..entries import (
@@ -28,23 +29,40 @@ from ..entries import (
     feature_fields,
     is_feature,
 )
-from .facts import FACTS, GFX_PATTERN, AmdArchitecture, AmdFacts, AmdFeature, gfx_number
+from .facts import (
+    ASSUMED,
+    FACTS,
+    GFX_PATTERN,
+    SPIRV,
+    AmdArchitecture,
+    AmdFacts,
+    AmdFeature,
+    gfx_number,
+    is_generic,
+)
 
 Facts = TypeVar("Facts", bound=AmdFacts)
 
 _KIB = 1024
 
-_GFX = matching(GFX_PATTERN, "write gfx and its number, with no target feature", lower=True)
+_RULE = "write gfx and its number, with no target feature"
+_GFX = matching(GFX_PATTERN, _RULE, lower=True)
+_TARGET = matching(AmdFacts.target_pattern, _RULE, lower=True)
 _SIZES = ("max_shared_memory_per_block", "registers_per_sm", "shared_memory_per_sm")
 _TEXTS = record(dict.fromkeys((*FACTS, "features"), text))
+_LIMITS = {
+    **dict.fromkeys(FACTS, COUNT),
+    **dict.fromkeys(_SIZES, SIZE),
+    "sgpr_steps": list_of(COUNT).described("Above each count of SGPRs, a SIMD holds a wave fewer"),
+    "target_features": list_of(KEYWORD).described("What may follow its name, such as xnack"),
+}
 _ARCHITECTURE = record(
     {
         "name": NAME.described("The generation, such as CDNA3"),
         "like": _GFX.described("Supplies any limit that is left out, and no feature"),
         "products": list_of(NAME),
-        **dict.fromkeys(FACTS, COUNT),
-        **dict.fromkeys(_SIZES, SIZE),
-        "target_features": list_of(KEYWORD).described("What may follow its name, such as xnack"),
+        "runs_on": list_of(_GFX).described("For a generic target: the GPUs that load its code"),
+        **_LIMITS,
         "features": list_of(KEYWORD),
         "macros": MACROS,
         "sources": _TEXTS,
@@ -61,9 +79,11 @@ _FEATURE = record(
 SCHEMA = {
     "sources": _TEXTS,
     "max_warp_size": COUNT,
+    "max_threads_per_block": COUNT,
+    "assumed": record(_LIMITS),
     "all_target_features": list_of(KEYWORD),
     "undescribed": list_of(matching(AmdFacts.target_pattern, "write an AMD target")),
-    "architectures": table(_GFX, _ARCHITECTURE),
+    "architectures": table(_TARGET, _ARCHITECTURE),
     "features": table(KEYWORD, _FEATURE),
 }
 
@@ -71,7 +91,11 @@ SCHEMA = {
 def build_amd(kind: type[Facts], merged: Merged) -> Facts:
     section = merged.document
     features = {
-        name: AmdFeature(**feature_fields(name, entry), hip=tuple(entry.bare_at("hip")))
+        name: AmdFeature(
+            **feature_fields(name, entry),
+            hip=tuple(entry.bare_at("hip")),
+            is_built_in=entry.place.file == BUILT_IN,
+        )
         for name, entry in section.get("features").items()
     }
     entries = section.get("architectures")
@@ -79,38 +103,54 @@ def build_amd(kind: type[Facts], merged: Merged) -> Facts:
     targets, architectures = {}, {}
     for target in sorted(entries, key=gfx_number):
         entry = entries[target]
+        if is_generic(target) and entries.keys().isdisjoint(entry.need("runs_on").bare()):
+            continue  # an overlay has removed its GPUs
+        if "runs_on" in entry.value and not is_generic(target):
+            problem = "only a generic target runs on other GPUs; remove this"
+            raise ArchgenError(problem, entry.value["runs_on"].place)
         gpu = _architecture(target, entry, dict(inheritance.limits_of(target)), section)
         listed = {
             x.value for x in entry.get("features", []) if is_feature(x, features, merged.removed)
         }
         toolkits = {name: Toolkits() for name in features if name in listed}
-        architectures[target], targets[target] = gpu, TargetInfo(target, gpu, Toolkits(), toolkits)
+        targets[target] = TargetInfo(target, gpu, Toolkits(), toolkits)
+        if not is_generic(target):
+            architectures[target] = gpu
     return kind(
         architectures=architectures,
         targets=targets,
         features=features,
-        undescribed=frozenset(section.bare_at("undescribed")),
+        undescribed=frozenset([*section.bare_at("undescribed"), *entries, SPIRV]).difference(
+            targets
+        ),
         all_target_features=tuple(section.bare_at("all_target_features")),
         max_warp_size=section.need("max_warp_size").value,
+        max_threads_per_block=section.need("max_threads_per_block").value,
     )
 
 
 def _architecture(
     target: str, entry: Value, limits: dict[str, Value], section: Value
 ) -> AmdArchitecture:
+    sources = sources_of(entry, limits, (*FACTS, "features"), section.bare_at("sources"))
+    for name, value in section.get("assumed", {}).items():
+        if name not in limits:
+            limits[name], sources[name] = value, ASSUMED
     for name in FACTS:
         if name not in limits:
             entry.need(name, 'add it, or name a similar architecture with "like"')
     _reconcile(limits, section.need("max_warp_size"))
     values = {name: limit.bare() for name, limit in limits.items()}
-    values["target_features"] = tuple(sorted(values["target_features"]))
+    for name in ("target_features", "sgpr_steps"):
+        values[name] = tuple(sorted(values[name]))
     waves = values["max_waves_per_simd"] * values["simds_per_sm"]
     return AmdArchitecture(
         **architecture_fields(target, entry),
         **values,
         max_blocks_per_sm=waves,
         max_threads_per_sm=waves * values["warp_size"],
-        sources=sources_of(entry, limits, (*FACTS, "features"), section.bare_at("sources")),
+        runs_on=tuple(entry.bare_at("runs_on")),
+        sources=sources,
     )
 
 

@@ -8,7 +8,8 @@ from ...errors import ArchgenError, quoted
 from ...model.gpu import Architecture, TargetInfo
 from ..compiler import Compiler, Measured, Reading, Result, Verdict
 from .clang import open_clang
-from .facts import GFX_PATTERN, MEASURED, UNMEASURED, AmdFacts
+from .facts import ASSUMED, GFX_PATTERN, MEASURED, UNMEASURED, AmdFacts, is_generic
+from .registers import measure_registers
 
 _BEST_FIRST = ("has", "unclear", "lacks")
 
@@ -43,11 +44,18 @@ class ClangCompiler(Compiler):
             )
 
     def limits(self, info: TargetInfo) -> Iterator[Reading]:
-        for fact, measured in self._limits(info.target).items():
-            yield Reading(fact, getattr(info.architecture, fact), measured)
+        gpu = info.architecture
+        for fact, measured in self._limits(info.target, gpu).items():
+            why_not = "its entry leaves it out" if gpu.sources.get(fact) == ASSUMED else ""
+            yield Reading(fact, getattr(gpu, fact), measured, why_not)
 
     def features(self, info: TargetInfo) -> dict[str, list[Verdict]]:
-        return {name: [verdict] for name, verdict in self._verdicts(info.target).items()}
+        verdicts = self._verdicts(info.target)
+        for name, feature in self.facts.features.items():
+            # A project need not think of generic targets when it adds a feature.
+            if is_generic(info.target) and not feature.is_built_in and not info.has(name):
+                verdicts[name] = Verdict("untried", "the overlay does not give it to this target")
+        return {name: [verdict] for name, verdict in verdicts.items()}
 
     @classmethod
     def parse_new_target(cls, text: str) -> str:
@@ -58,16 +66,19 @@ class ClangCompiler(Compiler):
         return target
 
     def measure(self, target: str, like: Architecture) -> Measured:
-        values, verdicts = self._limits(target), self._verdicts(target)
+        values, verdicts = self._limits(target, like), self._verdicts(target)
         values["features"] = [name for name, each in verdicts.items() if each.state == "has"]
         values["sources"] = dict.fromkeys((*MEASURED, "features"), str(self))
         unknown = [name for name, each in verdicts.items() if each.state in ("unclear", "untried")]
         comment = f"not measured, for want of a working probe: {', '.join(unknown)}"
         return Measured(values, {"features": comment} if unknown else {})
 
-    def _limits(self, target: str) -> dict[str, Any]:
+    def _limits(self, target: str, like: Architecture) -> dict[str, Any]:
+        """`like` gives the SIMDs of an SM, which clang does not state."""
         known = {name for gpu in self.facts.architectures.values() for name in gpu.target_features}
-        return self.clang.limits(target, sorted(known.union(self.facts.all_target_features)))
+        limits = self.clang.limits(target, sorted(known.union(self.facts.all_target_features)))
+        lanes = limits["warp_size"] * like.simds_per_sm
+        return limits | measure_registers(self.clang, target, lanes)
 
     def _verdicts(self, target: str) -> dict[str, Verdict]:
         features = self.facts.features.values()

@@ -44,6 +44,8 @@ class Common:
 
 @dataclass(frozen=True)
 class CudaArchitecture(Architecture):
+    vendor = "NVIDIA"
+
     target: Target
     number: int
     family: int | None
@@ -129,7 +131,7 @@ class Tool(NamedTuple):
 class CudaFacts(Vendor):
     """NVIDIA's catalog. `Nvidia` completes the interface, with the modules that build on this."""
 
-    name = "NVIDIA"
+    name = CudaArchitecture.vendor
     brands = ("nvidia", "geforce", "tesla", "jetson", "agx", "drive")
 
     common: Common
@@ -178,6 +180,9 @@ class CudaFacts(Vendor):
             fix = f'did you mean "{meant}"?' if meant else "write sm_XY, X.Y or a GPU's name"
             raise ArchgenError(f"{quoted(text)} is not a target or a known product; {fix}")
         return Target.parse(text)
+
+    def gpu_named(self, text: str) -> Target:
+        return self.target_named(text).plain
 
     def refuse_bare_major(self, text: str) -> None:
         """Raises for 8 or 10, which is what YAML and JSON make of 8.0 and 10.0."""

@@ -1,14 +1,8 @@
 """Resident blocks per SM, by the driver's rules. occupancy.h does the same in C++."""
 
 from ...errors import ArchgenError
-from ...model.occupancy import Calculator, Kernel, Limit, Occupancy, round_up
+from ...model.occupancy import Calculator, Kernel, Limit, Occupancy, require_within, round_up
 from .facts import Common, CudaTargetInfo
-
-
-def _require_within(what: str, value: int | None, least: int, most: int | None = None) -> None:
-    if value is not None and (value < least or (most is not None and value > most)):
-        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise ArchgenError(f"{what} must be {allowed}, not {value}")
 
 
 class CudaCalculator(Calculator):
@@ -19,16 +13,19 @@ class CudaCalculator(Calculator):
         self.arch = target.architecture
         self.max_threads_per_block = common.max_threads_per_block
         self.max_registers_per_thread = common.max_registers_per_thread
-        _require_within("registers", self.kernel.registers, 0, self.common.max_registers_per_thread)
-        _require_within("static shared memory", self.kernel.static_shared, 0)
-        _require_within("the kernel's most threads", self.kernel.max_threads, 1)
-        _require_within("the most dynamic shared memory", self.kernel.max_dynamic_shared, 0)
-        _require_within("the carve-out, a percentage,", self.kernel.carveout, 0, 100)
-        _require_within("barriers", self.kernel.barriers, 0, self.common.max_barriers_per_block)
+        require_within("registers", self.kernel.registers, 0, self.common.max_registers_per_thread)
+        require_within("static shared memory", self.kernel.static_shared, 0)
+        require_within("the kernel's most threads", self.kernel.max_threads, 1)
+        require_within("the most dynamic shared memory", self.kernel.max_dynamic_shared, 0)
+        require_within("the carve-out, a percentage,", self.kernel.carveout, 0, 100)
+        require_within("barriers", self.kernel.barriers, 0, self.common.max_barriers_per_block)
+        if kernel.sgprs or kernel.cu_mode or kernel.warp_size not in (None, common.warp_size):
+            problem = "SGPRs, another warp size and CU mode are for AMD's GPUs"
+            raise ArchgenError(f"{problem}; leave them out for {target.name}")
 
     def at(self, threads: int, dynamic_shared: int = 0) -> Occupancy:
-        _require_within("threads", threads, 1, self.common.max_threads_per_block)
-        _require_within("dynamic shared memory", dynamic_shared, 0)
+        require_within("threads", threads, 1, self.common.max_threads_per_block)
+        require_within("dynamic shared memory", dynamic_shared, 0)
         warps = -(-threads // self.common.warp_size)
         max_warps = self.arch.max_threads_per_sm // self.common.warp_size
         limits: dict[Limit, int] = {
@@ -95,7 +92,4 @@ class CudaCalculator(Calculator):
                 f"{self.common.default_shared_memory_per_block:,} that ptxas allows; "
                 f"make it dynamic"
             )
-        return (
-            f"{static + dynamic_shared:,} bytes of shared memory exceed the limit of "
-            f"{static + self.dynamic_shared_limit:,} for a block"
-        )
+        return self.too_much_shared_memory(dynamic_shared)

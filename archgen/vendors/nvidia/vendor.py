@@ -22,7 +22,6 @@ from .occupancy import CudaCalculator
 from .rendering.cmake import cmake_facts
 from .rendering.cutlass import CutlassConfig
 from .rendering.features import (
-    enumerators,
     feature_branches,
     has_cases,
     in_family,
@@ -30,6 +29,7 @@ from .rendering.features import (
     is_a_target,
 )
 from .rendering.tables import Tables
+from .runtime import CudaRuntime
 from .schema import COMMON_FIELDS, SCHEMA
 from .targets import LTO_NOTE, VARIANTS, CudaImage, Target
 from .toolkit import toolkit_version
@@ -43,6 +43,7 @@ class Nvidia(CudaFacts):
     inheritable = INHERITED_LIMITS
     formats = tuple(FORMATS)
     compiler = PtxasCompiler
+    runtime_type = CudaRuntime
 
     @classmethod
     def build(cls, merged: Merged) -> Self:
@@ -100,7 +101,6 @@ class Nvidia(CudaFacts):
             "_tables": Tables(self),
             "_is_a_target": partial(is_a_target, self),
             "_in_family": partial(in_family, self),
-            "_enumerators": enumerators(self),
             "_has_cases": cache(partial(has_cases, self)),
             "_cmake_facts": cache(partial(cmake_facts, self)),
             "_cutlass_config": partial(CutlassConfig, self),

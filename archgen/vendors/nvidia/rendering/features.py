@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ....cpp import RESERVED, Condition, Term, define_by, expression
+from ....cpp import Condition, Term, define_by, enumerators, expression
 from ....model.versions import Toolkits
 from ..facts import CudaFacts, CudaFeature
 from ..targets import Target
@@ -77,21 +77,10 @@ def feature_branches(
     return branches
 
 
-def enumerators(facts: CudaFacts) -> dict[str, str]:
-    """Each feature's name in C++. An overlay may have called one `double`, `unix` or `2cta`."""
-    names = {}
-    for name in facts.features:
-        spelled = f"_{name}" if name[0].isdigit() else name
-        while spelled in RESERVED or (spelled != name and spelled in facts.features):
-            spelled += "_"
-        names[name] = spelled
-    return names
-
-
 def has_cases(facts: CudaFacts) -> str:
     """The body of the switch in has()."""
     lines = []
-    for name, enumerator in enumerators(facts).items():
+    for name, enumerator in enumerators(facts.features).items():
         lines.append(f"    case Feature::{enumerator}:")
         branches = [
             *_branches_with_no_toolkit(facts, name),
