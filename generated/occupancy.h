@@ -252,6 +252,219 @@ ARCHGEN_HOST_DEVICE static constexpr int max_dynamic_shared(
   return most;
 }
 
+// ---- AMD's GPUs, by LLVM's model of them ----
+
+// An SM is a compute unit, or on RDNA a workgroup processor. Sizes are in bytes.
+struct AmdArch {
+  int gfx;     // the target's digits, read as hexadecimal
+  bool known;  // whether the numbers are the database's
+  int warp_size;
+  int max_threads_per_sm;
+  int max_blocks_per_sm;
+  int registers_per_sm;
+  int shared_memory_per_sm;
+  int max_shared_memory_per_block;
+  int shared_memory_unit;
+  int register_unit;
+  int max_registers_per_thread;
+  int simds_per_sm;
+  int cus_per_sm;
+  int barriers_per_sm;
+  int sgpr_steps[4];  // above each, a SIMD holds a wave fewer; then zeros
+};
+
+namespace detail {
+
+constexpr int kWideWarpSize = 64;
+constexpr int kMaxAmdThreadsPerBlock = 1024;
+
+ARCHGEN_HOST_DEVICE static constexpr int units_in(int value, int unit) {
+  return (value + unit - 1) / unit;
+}
+
+ARCHGEN_HOST_DEVICE static constexpr AmdArch listed_amd_arch(int gfx) {
+  switch (gfx) {
+    //                                                                       max
+    //                                                                       shared                  max
+    //                                      max     max              shared  memory  shared          registers
+    //                                 warp threads blocks registers memory  per     memory register per       simds  cus    barriers sgpr
+    //                  gfx      known size per sm  per sm per sm    per sm  block   unit   unit     thread    per sm per sm per sm   steps
+    case 0x900:  return {0x900,  true, 64,  2560,   40,    65536,    65536,  65536,  512,   4,       256,      4,     1,     16,      {80, 88, 100}};  // GCN5
+    case 0x906:  return {0x906,  true, 64,  2560,   40,    65536,    65536,  65536,  512,   4,       256,      4,     1,     16,      {80, 88, 100}};  // GCN5
+    case 0x908:  return {0x908,  true, 64,  2560,   40,    65536,    65536,  65536,  512,   4,       256,      4,     1,     16,      {80, 88, 100}};  // CDNA1
+    case 0x90a:  return {0x90a,  true, 64,  2048,   32,    131072,   65536,  65536,  512,   8,       512,      4,     1,     16,      {100}};  // CDNA2
+    case 0x942:  return {0x942,  true, 64,  2048,   32,    131072,   65536,  65536,  512,   8,       512,      4,     1,     16,      {100}};  // CDNA3
+    case 0x950:  return {0x950,  true, 64,  2048,   32,    131072,   163840, 163840, 1280,  8,       512,      4,     1,     16,      {100}};  // CDNA4
+    case 0x1010: return {0x1010, true, 32,  2560,   80,    131072,   131072, 65536,  512,   8,       256,      4,     2,     32,      {}};  // RDNA1
+    case 0x1011: return {0x1011, true, 32,  2560,   80,    131072,   131072, 65536,  512,   8,       256,      4,     2,     32,      {}};  // RDNA1
+    case 0x1012: return {0x1012, true, 32,  2560,   80,    131072,   131072, 65536,  512,   8,       256,      4,     2,     32,      {}};  // RDNA1
+    case 0x1030: return {0x1030, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1031: return {0x1031, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1032: return {0x1032, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1033: return {0x1033, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1034: return {0x1034, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1035: return {0x1035, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1036: return {0x1036, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA2
+    case 0x1100: return {0x1100, true, 32,  2048,   64,    196608,   131072, 65536,  1024,  24,      256,      4,     2,     32,      {}};  // RDNA3
+    case 0x1101: return {0x1101, true, 32,  2048,   64,    196608,   131072, 65536,  1024,  24,      256,      4,     2,     32,      {}};  // RDNA3
+    case 0x1102: return {0x1102, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA3
+    case 0x1103: return {0x1103, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA3
+    case 0x1150: return {0x1150, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA3.5
+    case 0x1151: return {0x1151, true, 32,  2048,   64,    196608,   131072, 65536,  1024,  24,      256,      4,     2,     32,      {}};  // RDNA3.5
+    case 0x1152: return {0x1152, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA3.5
+    case 0x1153: return {0x1153, true, 32,  2048,   64,    131072,   131072, 65536,  1024,  16,      256,      4,     2,     32,      {}};  // RDNA3.5
+    case 0x1200: return {0x1200, true, 32,  2048,   64,    196608,   131072, 65536,  1024,  24,      256,      4,     2,     32,      {}};  // RDNA4
+    case 0x1201: return {0x1201, true, 32,  2048,   64,    196608,   131072, 65536,  1024,  24,      256,      4,     2,     32,      {}};  // RDNA4
+    case 0x1250: return {0x1250, true, 32,  2048,   64,    131072,   327680, 327680, 1,     16,      1024,     4,     1,     16,      {}};  // GFX12.5
+    default: break;
+  }
+  AmdArch unknown{};
+  unknown.gfx = gfx;
+  return unknown;
+}
+
+// The number in a GPU's name, which may have target features behind it; 0 for a generic target.
+ARCHGEN_HOST_DEVICE static constexpr int gfx_number(const char* name) {
+  int number = 0;
+  for (name += sizeof "gfx" - 1; *name && *name != ':'; ++name) {
+    const bool is_digit = '0' <= *name && *name <= '9';
+    if (!is_digit && (*name < 'a' || *name > 'f')) return 0;
+    number = number * 16 + (is_digit ? *name - '0' : *name - 'a' + 10);
+  }
+  return number;
+}
+
+// The waves that one SIMD has the vector and the scalar registers for.
+ARCHGEN_HOST_DEVICE static constexpr int waves_per_simd(
+    const AmdArch& gpu, int registers, int sgprs) {
+  const int units = units_in(registers > 0 ? registers : 1, gpu.register_unit);
+  const int per_wave = units * gpu.register_unit * gpu.warp_size;
+  int by_sgprs = gpu.max_blocks_per_sm / gpu.simds_per_sm;
+  for (int step : gpu.sgpr_steps) by_sgprs -= step > 0 && sgprs > step;
+  return least(gpu.registers_per_sm / gpu.simds_per_sm / per_wave, by_sgprs);
+}
+
+// All of a block's shared memory is there without opting in.
+ARCHGEN_HOST_DEVICE static constexpr int dynamic_shared_limit(
+    const AmdArch& gpu, const Kernel& kernel) {
+  const int room = gpu.max_shared_memory_per_block - kernel.static_shared;
+  return kernel.max_dynamic_shared < 0 ? room : least(room, kernel.max_dynamic_shared);
+}
+
+ARCHGEN_HOST_DEVICE static constexpr int blocks_by_shared(
+    const AmdArch& gpu, const Kernel& kernel, long long dynamic_shared) {
+  if (dynamic_shared > dynamic_shared_limit(gpu, kernel)) return 0;
+  const int used = kernel.static_shared + static_cast<int>(dynamic_shared);
+  if (used == 0) return gpu.max_blocks_per_sm;
+  const int per_block = units_in(used, gpu.shared_memory_unit) * gpu.shared_memory_unit;
+  return gpu.shared_memory_per_sm / least(per_block, gpu.shared_memory_per_sm);
+}
+
+}  // namespace detail
+
+// Write the GPU's digits after 0x. Give the warp size for code built with -mwavefrontsize64, and
+// `cu_mode` for -mcumode. For a GPU that the database lacks, `known` is false and every limit is 0.
+ARCHGEN_HOST_DEVICE static constexpr AmdArch amd_arch(
+    int gfx, int warp_size = 0, bool cu_mode = false) {
+  AmdArch gpu = detail::listed_amd_arch(gfx);
+  if (warp_size > gpu.warp_size) {
+    gpu.register_unit = detail::units_in(gpu.register_unit * gpu.warp_size, warp_size);
+    gpu.warp_size = warp_size;
+  }
+  if (cu_mode && gpu.known) {
+    gpu.max_blocks_per_sm /= gpu.cus_per_sm;
+    gpu.registers_per_sm /= gpu.cus_per_sm;
+    gpu.shared_memory_per_sm /= gpu.cus_per_sm;
+    gpu.simds_per_sm /= gpu.cus_per_sm;
+    gpu.barriers_per_sm /= gpu.cus_per_sm;
+    gpu.cus_per_sm = 1;
+  }
+  gpu.max_threads_per_sm = gpu.max_blocks_per_sm * gpu.warp_size;
+  return gpu;
+}
+
+namespace detail {
+
+// For a GPU that the database lacks: the newest known one that is not newer, with the smallest
+// known limits.
+ARCHGEN_HOST_DEVICE static constexpr AmdArch assumed_amd_arch(int gfx, int warp_size) {
+  const int known[] = {
+      0x900, 0x906, 0x908, 0x90a, 0x942, 0x950, 0x1010, 0x1011, 0x1012, 0x1030, 0x1031, 0x1032,
+      0x1033, 0x1034, 0x1035, 0x1036, 0x1100, 0x1101, 0x1102, 0x1103, 0x1150, 0x1151, 0x1152,
+      0x1153, 0x1200, 0x1201, 0x1250};
+  int nearest = known[0];
+  for (int each : known) nearest = each < gfx ? each : nearest;
+  AmdArch gpu = amd_arch(nearest, warp_size);
+  gpu.gfx = gfx;
+  gpu.known = false;
+  if (warp_size > 0) gpu.warp_size = warp_size;
+  gpu.max_blocks_per_sm = 32;
+  gpu.barriers_per_sm = 16;
+  gpu.shared_memory_per_sm = 65536;
+  gpu.max_shared_memory_per_block = 65536;
+  gpu.max_threads_per_sm = gpu.max_blocks_per_sm * gpu.warp_size;
+  return gpu;
+}
+
+}  // namespace detail
+
+// As for NVIDIA's GPUs. The kernel's `registers` is its vgpr_count, and `sgprs` its sgpr_count. A
+// carve-out and named barriers do not count.
+ARCHGEN_HOST_DEVICE static constexpr Occupancy occupancy(
+    const AmdArch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0,
+    int sgprs = 0) {
+  const bool is_block_size = threads >= 1 && threads <= detail::kMaxAmdThreadsPerBlock;
+  const bool is_kernel = kernel.registers >= 0 && kernel.static_shared >= 0 &&
+                         kernel.registers <= gpu.max_registers_per_thread;
+  if (gpu.max_blocks_per_sm <= 0 || !is_block_size || !is_kernel || dynamic_shared < 0) {
+    return {0, Limit::invalid};
+  }
+  const int waves = detail::units_in(threads, gpu.warp_size);
+  const int by_registers =
+      detail::waves_per_simd(gpu, kernel.registers, sgprs) * gpu.simds_per_sm / waves;
+  const int by_shared = detail::blocks_by_shared(gpu, kernel, dynamic_shared);
+
+  Occupancy result = {gpu.max_blocks_per_sm / waves, Limit::threads};
+  if (by_registers < result.blocks_per_sm) result = {by_registers, Limit::registers};
+  if (by_shared < result.blocks_per_sm) result = {by_shared, Limit::shared_memory};
+  // A block of one wave needs no barrier.
+  if (waves > 1 && gpu.barriers_per_sm < result.blocks_per_sm) {
+    result = {gpu.barriers_per_sm, Limit::barriers};
+  }
+  return result;
+}
+
+ARCHGEN_HOST_DEVICE static constexpr int active_blocks_per_sm(
+    const AmdArch& gpu, const Kernel& kernel, int threads, long long dynamic_shared = 0,
+    int sgprs = 0) {
+  return occupancy(gpu, kernel, threads, dynamic_shared, sgprs).blocks_per_sm;
+}
+
+ARCHGEN_HOST_DEVICE static constexpr int best_block_size(
+    const AmdArch& gpu, const Kernel& kernel, long long dynamic_shared = 0, int sgprs = 0) {
+  if (gpu.warp_size <= 0) return 0;
+  const int largest = detail::least(kernel.max_threads, detail::kMaxAmdThreadsPerBlock);
+  int best = 0;
+  int best_resident = 0;
+  for (int waves = detail::units_in(largest, gpu.warp_size); waves > 0; --waves) {
+    const int threads = detail::least(waves * gpu.warp_size, largest);
+    const int blocks = active_blocks_per_sm(gpu, kernel, threads, dynamic_shared, sgprs);
+    if (threads * blocks > best_resident) {
+      best = threads;
+      best_resident = threads * blocks;
+    }
+  }
+  return best;
+}
+
+ARCHGEN_HOST_DEVICE static constexpr int max_dynamic_shared(
+    const AmdArch& gpu, const Kernel& kernel, int threads, int blocks, int sgprs = 0) {
+  if (blocks < 1 || active_blocks_per_sm(gpu, kernel, threads, 0, sgprs) < blocks) return -1;
+  const int unit = blocks > 1 ? gpu.shared_memory_unit : 1;
+  const int share = gpu.shared_memory_per_sm / blocks / unit * unit;
+  return detail::least(share - kernel.static_shared, detail::dynamic_shared_limit(gpu, kernel));
+}
+
 }  // namespace archgen
 
 #endif  // ARCHGEN_GENERATED_OCCUPANCY_H
