@@ -12,9 +12,9 @@
 #  include <hip/hip_runtime_api.h>
 #else
 #  include <cuda_runtime_api.h>
-
-#  include "occupancy.h"
 #endif
+
+#include "occupancy.h"
 
 #include <atomic>
 #include <cstdio>
@@ -68,7 +68,41 @@ static inline int device_attribute(hipDeviceAttribute_t attribute, int device) {
   return value;
 }
 
+static inline hipDeviceProp_t device_properties(int device) {
+  hipDeviceProp_t properties{};
+  check_cuda(hipGetDeviceProperties(&properties, device), "hipGetDeviceProperties");
+  return properties;
+}
+
+#ifdef __HIP__
+
+// The kernel's launch bound in the code that the current device loads; 0 if it loads none. Nothing
+// else that the runtime reports tells about that code.
+static inline int loaded_bound(void (*kernel)()) {
+  hipFuncAttributes attributes{};
+  const hipError_t status =
+      hipFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel));
+  if (status != hipSuccess) static_cast<void>(hipGetLastError());
+  // Versions of HIP differ in how they say that there is no code.
+  if (status == hipErrorNoBinaryForGpu || status == hipErrorInvalidKernelFile ||
+      status == hipErrorInvalidImage || status == hipErrorInvalidDeviceFunction) {
+    return 0;
+  }
+  check_cuda(status, "hipFuncGetAttributes");
+  return attributes.maxThreadsPerBlock;
+}
+
+// Its launch bound is the warp size that this unit was compiled for. It is no template, because
+// runtime_warp_size() may be called from code that only the host pass sees.
+static __attribute__((global)) void
+ARCHGEN_LAUNCH_BOUNDS(ARCHGEN_DETAIL_SPIRV ? 1 : ARCHGEN_DETAIL_WARP_SIZE) warp_size_probe() {}
+
+#endif
+
 static inline int query_warp_size(int device) {
+#ifdef __HIP__
+  if (loaded_bound(warp_size_probe) == kWideWarpSize) return kWideWarpSize;
+#endif
   return device_attribute(hipDeviceAttributeWarpSize, device);
 }
 
@@ -158,6 +192,7 @@ class PerDevice {
 }  // namespace detail
 
 // The threads in a warp of the current device. Throws std::runtime_error if the runtime fails.
+// A unit that is compiled as HIP gets the size in its own code, which -mwavefrontsize64 changes.
 static inline int runtime_warp_size() {
   return detail::PerDevice<int, detail::query_warp_size>::current();
 }
@@ -169,7 +204,32 @@ static int sm_count() {
   return detail::PerDevice<int, detail::query_sm_count>::current();
 }
 
-#ifndef ARCHGEN_DETAIL_HIP  // the rest is for NVIDIA's GPUs alone
+#ifdef ARCHGEN_DETAIL_HIP
+
+namespace detail {
+
+static inline AmdArch query_arch(int device) {
+  const hipDeviceProp_t properties = device_properties(device);
+  const int gfx = gfx_number(properties.gcnArchName);
+  const AmdArch listed = amd_arch(gfx, runtime_warp_size());
+  if (listed.known) return listed;
+  AmdArch gpu = assumed_amd_arch(gfx, listed.warp_size);
+  gpu.max_blocks_per_sm = properties.maxThreadsPerMultiProcessor / properties.warpSize;
+  gpu.max_threads_per_sm = gpu.max_blocks_per_sm * gpu.warp_size;
+  gpu.max_shared_memory_per_block = static_cast<int>(properties.sharedMemPerBlock);
+  gpu.shared_memory_per_sm = static_cast<int>(properties.maxSharedMemoryPerMultiProcessor);
+  return gpu;
+}
+
+}  // namespace detail
+
+// The current device with this unit's warp size, ready for occupancy.h. On a GPU that the database
+// lacks, `known` is false and the limits are the driver's. Throws std::runtime_error on an error.
+static inline AmdArch current_arch() {
+  return detail::PerDevice<AmdArch, detail::query_arch>::current();
+}
+
+#else
 
 namespace detail {
 

@@ -6,10 +6,7 @@
 #ifndef ARCHGEN_GENERATED_LOADED_TARGET_H
 #define ARCHGEN_GENERATED_LOADED_TARGET_H
 
-#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__)
-#  error "archgen: loaded_target.h is for NVIDIA's GPUs; do not include it under HIP."
-#else
-
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 
@@ -18,7 +15,84 @@
 
 namespace archgen {
 
-#ifdef __CUDACC__
+#if defined(__HIP__)
+
+namespace detail {
+
+static inline std::string target_name(AmdTarget target) {
+  if (target == AmdTarget::amdgcnspirv) return "amdgcnspirv";
+  if (target == AmdTarget::unknown_generic) return "generic";
+  if (target == AmdTarget::gfx9_generic) return "gfx9-generic";
+  if (target == AmdTarget::gfx9_4_generic) return "gfx9-4-generic";
+  if (target == AmdTarget::gfx10_1_generic) return "gfx10-1-generic";
+  if (target == AmdTarget::gfx10_3_generic) return "gfx10-3-generic";
+  if (target == AmdTarget::gfx11_generic) return "gfx11-generic";
+  if (target == AmdTarget::gfx12_generic) return "gfx12-generic";
+  char name[16];
+  std::snprintf(name, sizeof name, "gfx%x", static_cast<unsigned>(target));
+  return name;
+}
+
+static inline std::string target_name(const AmdArch& gpu) {
+  return target_name(own_target(gpu.gfx));
+}
+
+static inline std::string describe_current_device() {
+  const hipDeviceProp_t properties = device_properties(current_device());
+  return std::string(properties.name) + " (" + target_name(current_arch()) + ")";
+}
+
+// The probe's launch bound is its target's place here, from 1. One more stands for the own target
+// of a GPU that the database lacks.
+constexpr AmdTarget kProbed[] = {
+    AmdTarget::amdgcnspirv, AmdTarget::unknown_generic, AmdTarget::gfx900, AmdTarget::gfx906,
+    AmdTarget::gfx908, AmdTarget::gfx90a, AmdTarget::gfx942, AmdTarget::gfx950, AmdTarget::gfx1010,
+    AmdTarget::gfx1011, AmdTarget::gfx1012, AmdTarget::gfx1030, AmdTarget::gfx1031,
+    AmdTarget::gfx1032, AmdTarget::gfx1033, AmdTarget::gfx1034, AmdTarget::gfx1035,
+    AmdTarget::gfx1036, AmdTarget::gfx1100, AmdTarget::gfx1101, AmdTarget::gfx1102,
+    AmdTarget::gfx1103, AmdTarget::gfx1150, AmdTarget::gfx1151, AmdTarget::gfx1152,
+    AmdTarget::gfx1153, AmdTarget::gfx1200, AmdTarget::gfx1201, AmdTarget::gfx1250,
+    AmdTarget::gfx9_generic, AmdTarget::gfx9_4_generic, AmdTarget::gfx10_1_generic,
+    AmdTarget::gfx10_3_generic, AmdTarget::gfx11_generic, AmdTarget::gfx12_generic};
+constexpr int kProbedCount = sizeof kProbed / sizeof *kProbed;
+
+static constexpr int probe_bound(AmdTarget target) {
+  int place = 0;
+  while (place < kProbedCount && kProbed[place] != target) ++place;
+  return 1 + place;
+}
+
+// Each translation unit has images of its own, and so a probe of its own.
+template <int unused>
+static ARCHGEN_GLOBAL void ARCHGEN_LAUNCH_BOUNDS(probe_bound(ARCHGEN_DETAIL_AMD_TARGET))
+    image_probe() {}
+
+template <int unused>
+static AmdTarget query_image(int /* device */) {
+  const int bound = loaded_bound(image_probe<unused>);
+  if (bound == 0) return AmdTarget::none;
+  if (bound <= kProbedCount) return kProbed[bound - 1];
+  // Code that is compiled as it is loaded need not keep its bound.
+  return bound == kProbedCount + 1 ? own_target(current_arch().gfx) : AmdTarget::amdgcnspirv;
+}
+
+template <int unused>
+static std::string no_image_message() {
+  return "no kernel image for " + describe_current_device() + ": add " +
+         target_name(current_arch()) + " to this file's architecture list";
+}
+
+}  // namespace detail
+
+// As under CUDA, below.
+template <int unused = 0>
+static AmdTarget loaded_target() {
+  const AmdTarget image = detail::PerDevice<AmdTarget, detail::query_image<unused>>::current();
+  if (image == AmdTarget::none) detail::raise_gpu_error(detail::no_image_message<unused>());
+  return image;
+}
+
+#elif defined(__CUDACC__)
 
 namespace detail {
 
@@ -89,13 +163,11 @@ static Target loaded_target() {
 
 #else
 
-// Only a file that is compiled as CUDA has images.
+// Only a file that is compiled as CUDA or HIP has images.
 Target loaded_target() = delete;
 
 #endif
 
 }  // namespace archgen
-
-#endif  // not HIP
 
 #endif  // ARCHGEN_GENERATED_LOADED_TARGET_H

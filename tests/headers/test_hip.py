@@ -226,7 +226,7 @@ int main() try {
 
 @pytest.mark.parametrize(
     ("header", "amd"),
-    [("tensor_map.h", "true"), ("loaded_target.h", "true"), ("tunings.h", "false")],
+    [("tensor_map.h", "true"), ("loaded_target.h", "false"), ("tunings.h", "false")],
 )
 def test_what_is_nvidias_alone_stops_with_one_message(cli, write, header, amd):
     write("t.yaml", "tunings: {t: {threads: 32, choices: [{tile: 1}]}}")
