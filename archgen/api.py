@@ -20,7 +20,6 @@ from .model.tuning import Scalar
 from .model.versions import Version
 from .tunings import choosing
 from .vendors.nvidia.cuobjdump import Cuobjdump
-from .vendors.nvidia.lists.availability import Availability
 from .vendors.registry import formats
 
 
@@ -209,7 +208,7 @@ def choose(
 
     Args:
         name: The tuning.
-        gpu: Such as "sm_90" or (9, 0). One that the database lacks gets the smallest known limits.
+        gpu: Such as "sm_90", (9, 0) or "gfx942". An unknown one gets the smallest known limits.
         image: The target that the code is built for; by default the GPU's most specific one.
         keys: A value for each of the tuning's keys.
         sizes: A number for each of its sizes.
@@ -227,11 +226,10 @@ def choose(
         ArchgenError: A name is unknown, a key or size is missing, or the tuning is wrong.
     """
     database = _database(database)
-    facts = database.nvidia
     named = read.target("gpu", gpu)
-    chip = facts.target_named(named).plain
-    built = None if image is None else facts.target_named(read.target("image", image))
-    Availability(facts, facts.newest_toolkit).refuse_typos(filter(None, (chip, built)))
+    vendor = database.vendor_of(named)
+    built = None if image is None else read.target("image", image)
+    loaded = database.runtime(vendor.name).loaded_on(named, built)
     numbers = {
         size: read.number(size, value) for size, value in read.mapping("sizes", sizes).items()
     }
@@ -239,12 +237,11 @@ def choose(
     return choosing.choose(
         database,
         read.text("name", name),
-        chip.number,
+        loaded,
         choosing.device_of(
-            read.optional_text("device", device) or facts.products.as_device(named),
+            read.optional_text("device", device) or vendor.products.as_device(named),
             read.optional_number("sms", sms),
         ),
-        built,
         read.mapping("keys", keys),
         numbers,
         Version.parse(stated) if stated else None,

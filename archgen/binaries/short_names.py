@@ -8,7 +8,8 @@ from ..errors import abridged
 # A choice of a tuning, as c++filt spells its type.
 _CHOICE = re.compile(
     r"\b(?P<namespace>[\w:]+)::detail::\(anonymous namespace\)::Choice_<"
-    r"(?P=namespace)::tunings::(?P<tuning>\w+(?:<[^<>]*>)?), (?P<index>\d+), [^<>]*> ?"
+    r"(?P=namespace)::tunings::(?P<tuning>\w+(?:<[^<>]*>)?), (?P<index>\d+), "
+    r"[^<>]*?(?P<wide>, true)?> ?"
 )
 
 
@@ -19,4 +20,5 @@ def abridged_kernels(names: Sequence[str]) -> str:
 
 def _in_words(choice: re.Match[str]) -> str:
     tuning = choice["tuning"].replace(f"{choice['namespace']}::tunings::", "")
-    return f"choice {choice['index']} of {tuning}"
+    waves = " in wide waves" if choice["wide"] else ""
+    return f"choice {choice['index']} of {tuning}{waves}"

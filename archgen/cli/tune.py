@@ -87,7 +87,8 @@ def _without_tables(name: str) -> Input:
 
 def _measure(args: Namespace, config: Config, database: Database) -> int:
     table = tables_of(database)[args.name]
-    candidates = all_candidates(table)
+    # The device is not known yet, but too large a search should be refused before any build.
+    all_candidates(table, next(iter(database.architectures.values())))
     ordinary = _plan(args, config, database)
     if not any(f"struct {args.name}_table_ " in text for text in ordinary.files.values()):
         raise ArchgenError(f'no output has tunings/{args.name}.h; add it to an output\'s "files"')
@@ -98,8 +99,9 @@ def _measure(args: Namespace, config: Config, database: Database) -> int:
 
     builder = Builder(database, table.tuning, args.build, write_headers, tell)
     try:
-        fit = Fit(database.nvidia)
+        fit = Fit(database.runtimes)
         found = survey(args.program, builder.build([]), table, fit, args.timeout, tell)
+        candidates = all_candidates(table, found.timings.gpu)
         measurement = Measurement(found, args.program, tell)
         try:
             measurement.run(builder, candidates, args.max_kernels)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
@@ -9,16 +10,12 @@ from ..errors import abridged, plural
 from ..model.tuning import Device, Range, Scalar, Tuning, describe, spelled
 from ..model.versions import Version
 from ..tunings.choosing import device_of, tuning_named
-from ..tunings.fit import Fit, Situation, features_of
-from ..tunings.listing import Listing, Region
+from ..tunings.fit import Fit, Situation
+from ..tunings.listing import Listing, Region, Regions
 from ..tunings.mistakes import warnings_about
 from ..tunings.reach import Reach
 from ..tunings.table import Table, tables_of
-from ..vendors.nvidia.facts import assuming
-from ..vendors.nvidia.lists.parse import gpus_named, images_named
-from ..vendors.nvidia.lists.resolve import resolve
-from ..vendors.nvidia.loading import Loaded, coverage
-from ..vendors.nvidia.targets import Target
+from ..vendors.runtime import Loaded, NamedGpu, Runtime
 from . import project
 from .printing import print_json, print_table, tell
 
@@ -26,44 +23,36 @@ _MAX_GAPS_SHOWN = 10  # for one tuning on one GPU
 
 
 class _Gpu(NamedTuple):
+    name: str
     loaded: Loaded
     device: Device
     situation: Situation | None  # None if it gets no image
 
     def __str__(self) -> str:
-        target = self.loaded.gpu.target
-        return f"{target} ({self.device.name})" if self.device.name else str(target)
+        return f"{self.name} ({self.device.name})" if self.device.name else self.name
 
 
 def run(args: Namespace) -> int:
     database = project.database(args)
-    facts = database.nvidia
     names = [args.name] if args.name else list(database.tunings) or [""]
     tables = [tables_of(database)[tuning_named(database, name).name] for name in names]
     cuda = Version.parse(args.cuda) if args.cuda else None
-    images = (
-        resolve(facts, args.targets, cuda).images if cuda else images_named(facts, args.targets)
-    )
-    named = [] if args.require is None else gpus_named(facts, args.require)
+    built = database.split_list(args.targets)
+    asked = {} if args.require is None else database.split_list(args.require)
     given = device_of(args.device, args.sms)
+    listed, required = [], []
+    for vendor in built | asked:
+        runtime = database.runtime(vendor)
+        images = runtime.images_named(built[vendor], cuda) if vendor in built else []
+        named = runtime.gpus_named(asked[vendor]) if vendor in asked else []
+        loaded = runtime.loaded_on_each(images, named, cuda)
+        gpu = partial(_gpu, runtime, given, cuda)
+        listed += [gpu(name, row, _only_product(named, name)) for name, row in loaded.items()]
+        required += [gpu(str(x.image), loaded[str(x.image)], x.product) for x in named]
     for warning in warnings_about(database, args.name):
         tell(warning)
 
-    targets = [each for image in images for each in (image.target, image.compiled_for)]
-    facts = assuming(facts, [*targets, *(Target(number) for number, _ in named)])
-    loaded = {each.gpu.number: each for each in coverage(facts, images, cuda)}
-
-    def gpu(number: int, product: str | None) -> _Gpu:
-        own, image, _ = loaded[number]
-        device = given._replace(name=given.name or product)
-        if image is None:
-            return _Gpu(loaded[number], device, None)
-        features = features_of(facts.targets[image.compiled_for], cuda)
-        return _Gpu(loaded[number], device, Situation(own, features, device))
-
-    required = [gpu(number, product) for number, product in named]
-    listed = [gpu(number, _only_product(named, number)) for number in loaded]
-    fit = Fit(facts)
+    fit = Fit(database.runtimes)
     if args.json:
         print_json([x for table in tables for x in _records(Reach(table, fit), listed)])
     elif not required:
@@ -82,9 +71,24 @@ def run(args: Namespace) -> int:
     return 1 if failures else 0
 
 
-def _only_product(named: Sequence[tuple[int, str | None]], gpu: int) -> str | None:
+def _gpu(
+    runtime: Runtime,
+    given: Device,
+    cuda: Version | None,
+    name: str,
+    loaded: Loaded,
+    product: str | None,
+) -> _Gpu:
+    device = given._replace(name=given.name or product)
+    if loaded.image is None:
+        return _Gpu(name, loaded, device, None)
+    situation = Situation(loaded.gpu, runtime.features(loaded.image, cuda), device)
+    return _Gpu(name, loaded, device, situation)
+
+
+def _only_product(named: Sequence[NamedGpu], gpu: str) -> str | None:
     """The product that the list names for that GPU, if it names the GPU in just one way."""
-    products = [product for number, product in named if number == gpu]
+    products = [product for image, product in named if str(image) == gpu]
     return products[0] if len(products) == 1 else None
 
 
@@ -111,7 +115,7 @@ def _records(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[dict[str, Any]]:
                     "tuning": tuning.name,
                     "keys": keys,
                     "sizes": dict(zip(tuning.sizes, map(_ends, region.sizes), strict=True)),
-                    "gpu": str(gpu.loaded.gpu.target),
+                    "gpu": gpu.name,
                     "image": gpu.loaded.image and str(gpu.loaded.image),
                     "choice": _index(tuning, region),
                 }
@@ -139,11 +143,17 @@ def _print_tables(reaches: Sequence[Reach], gpus: Sequence[_Gpu]) -> None:
         print(f"\n{_title(tuning, keys)}" if position else _title(tuning, keys))
         lines = [("  GPU", "image", "sizes", "choice", "")]
         outcomes = zip((gpu.loaded for gpu in gpus), listed, strict=True)
-        for (_, regions), alike in groupby(outcomes, key=lambda each: (each[0][1:], each[1])):
+        for (*_, regions), alike in groupby(outcomes, key=_outcome):
             first, *others = (loaded for loaded, _ in alike)
             label = f"  {first.gpu.target}" + (f" to {others[-1].gpu.target}" if others else "")
             lines += [(label, *_cells(tuning, first, region)) for region in regions]
         print_table(lines)
+
+
+def _outcome(row: tuple[Loaded, Regions]) -> tuple[str, object, Regions]:
+    """Neighbouring GPUs share their lines if this is the same."""
+    (gpu, image, runs), regions = row
+    return gpu.vendor, (image, runs), regions
 
 
 def _title(tuning: Tuning, keys: Sequence[Collection[Scalar]]) -> str:
@@ -189,11 +199,13 @@ def _failures(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[str]:
         own, image, runs = gpu.loaded
         if gpu.situation is None or runs == "disputed":
             what = f"only the disputed {image}" if image else "no image"
-            yield f"{own.target} gets {what}; add {own.target.dotted} to the build's list"
+            missing = reach.fit.runtimes[own.vendor].in_a_list(gpu.name)
+            yield f"{gpu.name} gets {what}; add {missing} to the build's list"
             continue
         where = f"{gpu} with the image {image}"
-        if not reach.table.choices:
+        if not any(own.vendor in choice.gpus for choice in tuning.choices):
             yield f"{tuning.name}: no choice for {where}; all of them are for another vendor"
+            continue
         gaps = reach.gaps(gpu.situation)
         for gap in islice(gaps, _MAX_GAPS_SHOWN):
             sizes = _sizes(tuning, gap.sizes)

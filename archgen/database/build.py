@@ -31,7 +31,7 @@ def load_database(
 
     vendors = [replace(x, others=[other for other in vendors if other is not x]) for x in vendors]
     database = Database(tuple(vendors), built_in.bare_at("macros"), {})
-    tunings = build_tunings(built_in, database.nvidia)
+    tunings = build_tunings(built_in, database)
     for vendor, before, section in zip(vendors, shipped, sections, strict=True):
         if warn and before:
             for warning in vendor.stale_warnings(before, section.restated):

@@ -1,11 +1,12 @@
 """Builds each tuning from its entry, and checks its names and values."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from ..documents.readers import Reader, Value
 from ..errors import ArchgenError, Place, quoted, unknown
-from ..model.catalog import Catalog
+from ..model.gpu import Architecture
 from ..model.tuning import (
     DEMANDS,
     KINDS,
@@ -21,18 +22,18 @@ from ..model.tuning import (
     spelled,
     words_of,
 )
-from ..vendors.nvidia.facts import CudaFacts
-from ..vendors.nvidia.targets import Target
+from ..vendors.runtime import Runtime
+from .database import Database
 from .tuning_schema import DEVICES, key_or_size
 
 _USUAL_DEMANDS = {"shared_memory": "0", "blocks": "1"}
 # Members of a choice in C++, and keys of a `when`.
 _TAKEN = ("index", "compiled_here", "needs", "gpus", "when", "detail")
 _CONDITIONS = ("needs", "gpus", "device", "sms")
-_GPU_RANGE = re.compile(r"([\w.]+) ?(?:-|\.\.|to) ?((?:sm_?)?[0-9.]+)")
+_GPU_RANGE = re.compile(r"([\w.]+) ?(?:-|\.\.|to) ?((?:sm_?)?[0-9.]+|gfx\w+)")
 
 
-def build_tunings(document: Value, facts: CudaFacts) -> dict[str, Tuning]:
+def build_tunings(document: Value, database: Database) -> dict[str, Tuning]:
     entries, measured = document.get("tunings", {}), document.get("measured", {})
     for name, tables in measured.items():
         if tables.value and name not in entries:
@@ -40,14 +41,19 @@ def build_tunings(document: Value, facts: CudaFacts) -> dict[str, Tuning]:
             fix = "" if entries else "; pass the overlay that declares it too"
             raise ArchgenError(problem + fix, tables.place)
     return {
-        name: _Builder(name, entry, facts).tuning(measured[name].value if name in measured else {})
+        name: _Builder(name, entry, database).tuning(
+            measured[name].value if name in measured else {}
+        )
         for name, entry in entries.items()
     }
 
 
 class _Builder:
-    def __init__(self, name: str, entry: Value, facts: CudaFacts) -> None:
-        self.name, self.entry, self.facts = name, entry, facts
+    def __init__(self, name: str, entry: Value, database: Database) -> None:
+        self.name, self.entry, self.database = name, entry, database
+        # Of two features with one name, the earlier vendor's wins.
+        runtimes = reversed(database.runtimes.items())
+        self.feature_owners = {x: vendor for vendor, each in runtimes for x in each.facts.features}
         self.roles: dict[str, str] = {}
         self.places: dict[str, Place] = {}
         self.warnings: list[str] = []
@@ -132,15 +138,10 @@ class _Builder:
         written = entry.need("gpu", "add the device's architecture, such as sm_90")
         if not words_of(name):
             raise ArchgenError("this names no device; write the driver's name", entry.place)
-        try:
-            gpu = self.facts.target_named(written.value).number
-        except ArchgenError as error:
-            raise ArchgenError(str(error), written.place) from None
-        if gpu not in self.facts.architectures:
-            problem = f"the database lacks {Target(gpu)}, so this table is left out"
-            self.warnings.append(f"{written.place}: warning: {problem}")
+        gpu = self.measured_gpu(written)
+        if gpu is None:
             return None
-        device = Measured(name, gpu)
+        device = Measured(name, gpu.vendor, gpu.number)
         listed = entry.need("choices", "add it, or run `archgen tune`").value
         try:
             choices = [self.choice(each)._replace(measured_on=device) for each in listed]
@@ -148,10 +149,20 @@ class _Builder:
             fix = f"if the tuning has changed, run `archgen tune {self.name}` again"
             raise ArchgenError(f"{error}\n{fix}, or remove this table") from None
         for choice in choices:
-            if not choice.is_for_cuda or not choice.admits(gpu):
-                problem = f'its "when" rules out {Target(gpu)}, which it was measured on'
+            if not choice.admits(gpu):
+                problem = f'its "when" rules out {gpu.target}, which it was measured on'
                 raise ArchgenError(f"{problem}; change one of the two", choice.place)
-        return device, [choice._replace(gpus=(Range(gpu, gpu),)) for choice in choices]
+        return device, [choice.only_on(gpu) for choice in choices]
+
+    def measured_gpu(self, written: Value) -> Architecture | None:
+        vendor = self.database.vendor_of(written.value)
+        with _pointing_to(written.place):
+            target = vendor.gpu_named(written.value)
+        if target in vendor.targets:
+            return vendor.targets[target].architecture
+        problem = f"the database lacks {target}, so this table is left out"
+        self.warnings.append(f"{written.place}: warning: {problem}")
+        return None
 
     def demand(self, name: str) -> Expression:
         written: Value | None = self.entry.value.get(name)
@@ -177,13 +188,10 @@ class _Builder:
                 raise ArchgenError(unknown("key or size", name, known), value.place)
 
         needs = [name for each in _items(when, "needs") for name in self.features(each)]
-        named = _items(when, "gpus")
-        cuda_named = [each for each in named if not self.is_elsewhere(each)]
-        gpus = [part for each in cuda_named for part in self.gpus(each)]
-        cuda_needs = [name for name in needs if name in self.facts.features]
-        is_for_cuda = cuda_needs == needs and (bool(cuda_named) or not named)
-        is_for_others = not cuda_needs and (cuda_named != named or not named)
-        if not is_for_cuda and not is_for_others:
+        named = self.gpus(_items(when, "gpus")) or dict.fromkeys(self.database.runtimes, ())
+        owners = {self.feature_owners[name] for name in needs}
+        gpus = {vendor: ranges for vendor, ranges in named.items() if owners <= {vendor}}
+        if not gpus:
             problem = "its needs and gpus are of two vendors, so no GPU takes it; split it in two"
             raise ArchgenError(problem, entry.place)
         return Choice(
@@ -191,75 +199,47 @@ class _Builder:
             number=0,
             place=entry.place,
             needs=tuple(dict.fromkeys(needs)),
-            gpus=tuple(dict.fromkeys(gpus)),
+            gpus=gpus,
             keys={name: self.admitted(name, own[name]) for name in self.keys if name in own},
             sizes={name: _size_range(own[name]) for name in self.sizes if name in own},
             values={},
             devices=_devices(when["device"]) if "device" in when else (),
             sms=_sms(when["sms"]) if "sms" in when else None,
-            is_for_cuda=is_for_cuda,
         )
 
     def features(self, written: Value) -> list[str]:
         names: list[str] = written.value.lower().replace(",", " ").split() or [""]
-        known = [name for each in (self.facts, *self.facts.others) for name in each.features]
+        known = [x for each in self.database.runtimes.values() for x in each.facts.features]
         for name in names:
             if name not in known:
                 raise ArchgenError(unknown("feature", name, known), written.place)
         return names
 
-    def is_elsewhere(self, written: Value) -> bool:
-        """Whether the name is that of another vendor's target, generation or product."""
-        name: str = written.value
-        if self.facts.claims(name) or self.facts.generation(name):
-            return False
-        for other in self.facts.others:
-            if other.generation(name):
-                return True
-            if other.claims(name):
-                try:
-                    other.lookup(name)
-                except ArchgenError as error:
-                    raise ArchgenError(str(error), written.place) from None
-                self.warn_of_product(other, name, written.place)
-                return True
-        return False
+    def gpus(self, items: Sequence[Value]) -> dict[str, tuple[Range, ...]]:
+        """The numbers of the GPUs that the items name, by vendor."""
+        found: dict[str, dict[Range, None]] = {}
+        for written in items:
+            text: str = written.value
+            ends = _GPU_RANGE.fullmatch(text)
+            names = ends.groups() if ends else [text.removesuffix("+")]
+            with _pointing_to(written.place):
+                runtime = self.runtime_of(names[0])
+                ranges = _ranges(runtime, text, names)
+            found.setdefault(runtime.facts.name, {}).update(dict.fromkeys(ranges))
+            for name in names:
+                if gpu := runtime.facts.products.named(name):
+                    self.warnings.append(
+                        f"{written.place}: warning: {name} here means every {gpu.target} GPU; "
+                        f'write "device: {name}" for that product alone, or {gpu.target} for them '
+                        f"all"
+                    )
+        return {vendor: tuple(ranges) for vendor, ranges in found.items()}
 
-    def warn_of_product(self, catalog: Catalog, name: str, place: Place) -> None:
-        if gpu := catalog.products.named(name):
-            self.warnings.append(
-                f'{place}: warning: {name} here means every {gpu.target} GPU; write "device: '
-                f'{name}" for that product alone, or {gpu.target} for them all'
-            )
-
-    def gpus(self, written: Value) -> list[Range]:
-        text: str = written.value
-        if text.endswith("+"):
-            return [Range(min(self.numbers(text.removesuffix("+"), written.place)))]
-        if ends := _GPU_RANGE.fullmatch(text):
-            first, last = (self.numbers(end, written.place) for end in ends.groups())
-            if min(first) > max(last):
-                raise ArchgenError(f"{quoted(text)} is empty; put the older first", written.place)
-            return [Range(min(first), max(last))]
-        return [Range(number, number) for number in self.numbers(text, written.place)]
-
-    def numbers(self, name: str, place: Place) -> list[int]:
-        """The numbers of the GPUs that a generation's, product's or target's name means."""
-        if members := self.facts.generation(name):
-            return [gpu.number for gpu in members]
-        try:
-            target = self.facts.target_named(name)
-            if target.number not in self.facts.retired:
-                self.facts.info(target.plain)
-        except ArchgenError as error:
-            raise ArchgenError(str(error), place) from None
-        if target.variant:
-            raise ArchgenError(
-                f'a GPU has no suffix; write {Target(target.number)}, and a feature under "needs"',
-                place,
-            )
-        self.warn_of_product(self.facts, name, place)
-        return [target.number]
+    def runtime_of(self, name: str) -> Runtime:
+        """That of the vendor whose target, product or generation it is."""
+        vendors = self.database.vendors
+        vendor = next((x for x in vendors if x.claims(name) or x.generation(name)), vendors[0])
+        return self.database.runtime(vendor.name)
 
     def admitted(self, key: str, written: Value) -> tuple[Scalar, ...]:
         declared = self.keys[key]
@@ -277,6 +257,26 @@ class _Builder:
                 problem = f"{key} is never {spelled(each.value)}; it is one of {listed}"
                 raise ArchgenError(problem, each.place)
         return tuple(dict.fromkeys(written.bare()))
+
+
+def _ranges(runtime: Runtime, text: str, names: Sequence[str]) -> list[Range]:
+    """What one item of `gpus` means. `names` is its one name, or the two ends of its range."""
+    if text.endswith("+"):
+        return [runtime.gpus_from(names[0])]
+    if len(names) == 1:
+        return [Range(number, number) for number in runtime.gpu_numbers(text)]
+    first, last = map(runtime.gpu_numbers, names)
+    if min(first) > max(last):
+        raise ArchgenError(f"{quoted(text)} is empty; put the older first")
+    return [Range(min(first), max(last))]
+
+
+@contextmanager
+def _pointing_to(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except ArchgenError as error:
+        raise ArchgenError(str(error), place) from None
 
 
 def _without_nulls(entries: Mapping[str, Value]) -> dict[str, Value]:

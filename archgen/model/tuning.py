@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import Place
+from .gpu import Architecture
 
 Scalar = bool | int | str  # a string is a name, which C++ gets as an enumerator
 
@@ -51,7 +52,11 @@ class Measured(NamedTuple):
     """The device that a table of choices was measured on."""
 
     name: str
-    gpu: int
+    vendor: str
+    gpu: int  # the architecture's number
+
+    def is_on(self, gpu: Architecture) -> bool:
+        return (self.vendor, self.gpu) == (gpu.vendor, gpu.number)
 
 
 class Choice(NamedTuple):
@@ -61,15 +66,16 @@ class Choice(NamedTuple):
     number: int  # its `index` in C++; choices that share a kernel share it
     place: Place
     needs: tuple[str, ...]
-    gpus: tuple[Range, ...]  # of architectures' numbers
+    # For each vendor that has its `needs` and `gpus`: the architectures' numbers, or none for all.
+    gpus: Mapping[str, tuple[Range, ...]]
     keys: Mapping[str, tuple[Scalar, ...]]
     sizes: Mapping[str, Range]
     values: Mapping[str, Scalar]  # with the defaults
     devices: tuple[str, ...]  # as `words_of` gives them
     sms: Range | None
-    is_for_cuda: bool  # false if only another vendor has its `needs` or `gpus`
     measured_on: Measured | None = None
     is_candidate: bool = False  # it is taken only when `archgen tune` asks for it
+    warp_size: int | None = None  # what its expressions see; by default the first vendor's
 
     @property
     def is_hand_written(self) -> bool:
@@ -85,8 +91,12 @@ class Choice(NamedTuple):
     def admits_sizes(self, sizes: Mapping[str, int]) -> bool:
         return all(within.includes(sizes[name]) for name, within in self.sizes.items())
 
-    def admits(self, gpu: int) -> bool:
-        return not self.gpus or any(each.includes(gpu) for each in self.gpus)
+    def admits(self, gpu: Architecture) -> bool:
+        ranges = self.gpus.get(gpu.vendor)
+        return ranges == () or any(each.includes(gpu.number) for each in ranges or ())
+
+    def only_on(self, gpu: Architecture) -> "Choice":
+        return self._replace(gpus={gpu.vendor: (Range(gpu.number, gpu.number),)})
 
     def admits_name(self, name: str | None) -> bool:
         return not self.devices or any(has_words(name or "", each) for each in self.devices)
@@ -130,9 +140,9 @@ class Tuning(NamedTuple):
         """The hand-written choices, then the measured ones, then the candidates."""
         return sorted(self.choices, key=lambda x: (x.is_candidate, bool(x.measured_on)))
 
-    def table_for(self, gpu: int, name: str | None) -> tuple[Measured | None, bool]:
+    def table_for(self, gpu: Architecture, name: str | None) -> tuple[Measured | None, bool]:
         """The measured table that a device gets, and whether that is another device's."""
-        tables = [each for each in self.measured if each.gpu == gpu]
+        tables = [each for each in self.measured if each.is_on(gpu)]
         for table in tables:
             if words_of(table.name) == words_of(name or ""):
                 return table, False
@@ -161,7 +171,7 @@ def numbered(choices: Iterable[Choice], first: int, known: Sequence[Choice] = ()
     result = []
     for number, choice in enumerate(choices, first):
         alike = earlier.setdefault(values_of(choice), [])
-        twin = next((x for x in alike if x.is_for_cuda and has_keys_of(x, choice)), None)
+        twin = next((x for x in alike if has_keys_of(x, choice)), None)
         result.append(choice._replace(number=twin.number if twin else number))
         if twin is None:
             alike.append(result[-1])

@@ -19,10 +19,6 @@ class Version(NamedTuple):
             raise ArchgenError(f"{quoted(text)} is not a CUDA version; write it as X.Y", place)
         return cls(int(found[1]), int(found[2] or 0))
 
-    @classmethod
-    def decode(cls, encoded: int) -> "Version":
-        return cls(encoded // 1000, encoded % 1000 // 10)
-
     @property
     def encoded(self) -> int:
         """The version as the macro `CUDA_VERSION` holds it."""

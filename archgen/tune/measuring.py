@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ..errors import ArchgenError
-from ..model.tuning import Choice, Range, describe, values_of
+from ..model.tuning import Choice, describe, values_of
 from ..progress import reported
 from ..tunings.candidates import MAX_KERNELS
 from ..tunings.table import Keys
@@ -52,14 +52,15 @@ class Measurement:
         return found
 
     def _each_suiting(self, candidates: Sequence[Choice]) -> Iterator[Choice]:
-        gpu = Range(self.timings.gpu.number, self.timings.gpu.number)
         for keys in self._keys():
             calls = [call for call in self.calls or [] if call.keys == keys]
             fixed = {name: (value,) for name, value in zip(self.tuning.keys, keys, strict=True)}
             for candidate in candidates:
                 option = self.timings.option(candidate, keys)
                 if option and (self.calls is None or any(map(option.takes, calls))):
-                    yield candidate._replace(keys=fixed, gpus=(gpu,), is_candidate=True)
+                    yield candidate.only_on(self.timings.gpu)._replace(
+                        keys=fixed, is_candidate=True
+                    )
 
     def _keys(self) -> list[Keys]:
         """The combinations of keys that the program uses, or may use."""

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 from ..model.tuning import Device, Scalar, Tuning
 from ..programs import Ending, run_to_its_end
-from ..vendors.nvidia.targets import Target
 from .timings import Call
 
 MIN_REPEATS = 4
@@ -22,10 +21,10 @@ class Setting(NamedTuple):
     """What the runtime said at a call."""
 
     device: Device
-    gpu: int
-    image: Target
-    driver: int  # both as CUDA_VERSION spells a version
-    runtime: int
+    gpu: str
+    image: str
+    warp_size: int
+    versions: str  # of the runtime and the driver, in words
 
 
 @dataclass
@@ -105,9 +104,8 @@ def _read(line: str, tuning: Tuning, outcome: Outcome) -> None:
     number, numbers, detail = fields
     call = _call(tuning, list(map(int, numbers.split())))
     if kind == "call":
-        image, gpu, sms, driver, runtime, name = detail.split(" ", 5)
-        device = Device(name, int(sms))
-        setting = Setting(device, int(gpu), Target.parse(image), int(driver), int(runtime))
+        gpu, warp_size, versions, image, sms, name = detail.split(";", 5)
+        setting = Setting(Device(name, int(sms)), gpu, image, int(warp_size), versions)
         outcome.calls.setdefault(call, Repeats(setting, int(number)))
         outcome.devices[name] = None
     elif kind == "timed":

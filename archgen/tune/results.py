@@ -10,7 +10,7 @@ from ..documents.editing import nested, with_entry
 from ..errors import plural
 from ..files import Input
 from ..model.tuning import Range, describe, spelled, words_of
-from ..vendors.nvidia.targets import Target
+from ..vendors.runtime import Runtime
 from .fitting import MARGIN, Row
 from .timings import Timings
 
@@ -72,9 +72,10 @@ def _entry(result: Result) -> dict[str, Any]:
 def _choice(timings: Timings, row: Row) -> dict[str, Any]:
     assert row.option
     choice, tuning = row.option.choice, timings.tuning
+    vendor = timings.gpu.vendor
     conditions = {
         "needs": choice.needs,
-        "gpus": list(map(_gpus, choice.gpus)),
+        "gpus": [_gpus(each, timings.fit.runtimes[vendor]) for each in choice.gpus[vendor]],
         "device": choice.devices,
     }
     when: dict[str, Any] = {
@@ -91,11 +92,11 @@ def _range(within: Range) -> dict[str, int]:
     return {"min": within.least} | ({} if within.most is None else {"max": within.most})
 
 
-def _gpus(within: Range) -> str:
-    first = Target(within.least)
+def _gpus(within: Range, runtime: Runtime) -> str:
+    first = runtime.gpu_name(within.least)
     if within.most is None:
         return f"{first}+"
-    return str(first) if within.most == within.least else f"{first}-{Target(within.most)}"
+    return first if within.most == within.least else f"{first}-{runtime.gpu_name(within.most)}"
 
 
 def as_markdown(result: Result) -> str:

@@ -1,18 +1,15 @@
 """Runs the program once with its usual choices, to learn its device and its calls."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..errors import ArchgenError, quoted
 from ..model.tuning import Tuning
-from ..model.versions import Version
 from ..tunings.candidates import MAX_CALLS
-from ..tunings.fit import Fit
+from ..tunings.fit import Fit, Situation
 from ..tunings.table import Table
-from ..vendors.nvidia.targets import Target
-from ..vendors.nvidia.toolkit import installed_gpus
-from .program import MIN_REPEATS, Outcome, Reason, run_program
+from .program import MIN_REPEATS, Outcome, Reason, Setting, run_program
 from .timings import Call, Timings, listed
 
 _FIRST_TIMEOUT = 600.0
@@ -45,7 +42,7 @@ def survey(
     outcome = run_program(command, built, [], timeout or _FIRST_TIMEOUT)
     seconds = time.monotonic() - start
     if not outcome.calls:
-        raise _no_dispatch(outcome, command[0], built.name)
+        raise _no_dispatch(outcome, command[0], built.name, fit)
     require_sound(outcome, command[0], built.name)
     if not outcome.failure:
         for note in untimed_calls(outcome, built):
@@ -60,11 +57,11 @@ def survey(
     return Survey(timings, outcome.timed, timeout or 10 + 30 * seconds)
 
 
-def _no_dispatch(outcome: Outcome, program: str, name: str) -> ArchgenError:
-    try:
-        installed_gpus()
-    except ArchgenError as problem:
-        return ArchgenError(f"{problem}; run tune where the GPU is, or fit timings with --from")
+def _no_dispatch(outcome: Outcome, program: str, name: str, fit: Fit) -> ArchgenError:
+    absences = [runtime.why_no_device() for runtime in fit.runtimes.values()]
+    if all(absences):
+        fix = "run tune where the GPU is, or fit timings with --from"
+        return ArchgenError(f"{absences[0]}; {fix}")
     if outcome.failure:
         return ArchgenError(
             f"{outcome.ending.last_lines()}{quoted(program)} {outcome.ending.summary} before it "
@@ -93,7 +90,8 @@ def require_sound(outcome: Outcome, program: str, name: str) -> None:
         raise _not_rebuilt(program, name)
     if len(outcome.devices) > 1:
         names = " and ".join(outcome.devices)
-        raise ArchgenError(f"the program uses {names}; pick one with CUDA_VISIBLE_DEVICES")
+        fix = "pick one with CUDA_VISIBLE_DEVICES, which HIP obeys too"
+        raise ArchgenError(f"the program uses {names}; {fix}")
     if len(outcome.calls) > MAX_CALLS:
         raise ArchgenError(
             f"the program dispatches on more than {MAX_CALLS:,} combinations of keys and sizes; "
@@ -116,26 +114,33 @@ def untimed_calls(outcome: Outcome, tuning: Tuning) -> list[str]:
 def _empty_timings(outcome: Outcome, table: Table, fit: Fit) -> Timings:
     settings = {call.keys: repeats.setting for call, repeats in outcome.calls.items()}
     first = next(iter(settings.values()))
-    images = {keys: each.image for keys, each in settings.items()}
-    for target in (Target(first.gpu), *images.values()):
-        if target not in fit.facts.targets:
-            raise ArchgenError(f"the database lacks {target}; add it first, with `archgen add`")
-    timings = Timings(table, fit, first.device, first.gpu, first.image, images)
-    driver, runtime = map(Version.decode, (first.driver, first.runtime))
-    timings.notes = f"CUDA {runtime}, driver for CUDA {driver}, image {_named(images.values())}"
+    situations = {keys: _situation(setting, fit) for keys, setting in settings.items()}
+    timings = Timings(table, fit, _situation(first, fit), situations)
+    images = sorted({setting.image for setting in settings.values()})
+    timings.notes = f"{first.versions}, image {' and '.join(images)}"
     return timings
 
 
-def _named(images: Collection[Target]) -> str:
-    return " and ".join(map(str, sorted(set(images))))
+def _situation(setting: Setting, fit: Fit) -> Situation:
+    runtime = next(x for x in fit.runtimes.values() if x.facts.parse_target(setting.gpu))
+    facts = runtime.facts
+    for name, known in ((setting.gpu, ()), (setting.image, facts.undescribed)):
+        if facts.parse_target(name) not in facts.targets and name not in known:
+            raise ArchgenError(f"the database lacks {name}; add it first, with `archgen add`")
+    gpu, image, _ = runtime.loaded_on(setting.gpu, setting.image)
+    if image is None:
+        problem = f"the database does not say that {setting.gpu} loads {setting.image}"
+        raise ArchgenError(f"{problem}; correct that in an overlay, or build for {setting.gpu}")
+    gpu = next((x for x in runtime.modes(gpu) if x.warp_size == setting.warp_size), gpu)
+    return Situation(gpu, runtime.features(image), setting.device)
 
 
 def _warn_of_better_images(timings: Timings, tell: Callable[[str], None]) -> None:
-    gpu = timings.gpu.number
-    features = {name for keys in timings.images for name in timings.situation(keys).features}
+    gpu = timings.gpu
+    features = {name for each in timings.by_keys.values() for name in each.features}
     for choice in timings.tuning.hand_written:
         lacking = [name for name in choice.needs if name not in features]
-        if lacking and choice.admits(gpu) and gpu in timings.fit.able(choice.needs):
+        if lacking and choice.admits(gpu) and gpu.target in timings.fit.able(choice.needs):
             tell(
                 f"warning: choice {choice.number} is not measured, as the image lacks "
                 f"{', '.join(lacking)}; the table will come before it in every build, so tune "

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import abridged
-from ..model.tuning import Choice, Device, Range, Scalar, Tuning, describe, values_of
+from ..model.tuning import Choice, Range, Scalar, Tuning, describe, values_of
 from ..tunings.candidates import candidates_with, is_allowed
-from ..tunings.fit import Fit, Situation, features_of
+from ..tunings.fit import Fit, Situation
 from ..tunings.table import Keys, Table
-from ..vendors.nvidia.targets import Target
 
 Values = tuple[Scalar, ...]  # a candidate's, in the tuning's order
 
@@ -45,15 +44,13 @@ class Timings:
         self,
         table: Table,
         fit: Fit,
-        device: Device,
-        gpu: int,
-        image: Target,
-        images: Mapping[Keys, Target] | None = None,
+        usual: Situation,
+        by_keys: Mapping[Keys, Situation] | None = None,
     ) -> None:
-        """`images` is for keys that are dispatched in a unit with another image."""
-        self.table, self.tuning, self.fit, self.device = table, table.tuning, fit, device
-        self.image, self.images = image, images or {}
-        self.gpu = fit.facts.architectures[gpu]
+        """`by_keys` is for keys that are dispatched in a unit with another image."""
+        self.table, self.tuning, self.fit = table, table.tuning, fit
+        self.usual, self.by_keys = usual, by_keys or {}
+        self.gpu, self.device = usual.gpu, usual.device
         self.notes = ""
         self.microseconds: dict[Call, dict[Values, list[float]]] = {}  # each measurement
         self.failed: set[Values] = set()
@@ -76,20 +73,21 @@ class Timings:
         return dict(zip(self.tuning.value_names, values, strict=True))
 
     def situation(self, keys: Keys) -> Situation:
-        info = self.fit.facts.targets[self.images.get(keys, self.image)]
-        return Situation(self.gpu, features_of(info, None), self.device)
+        return self.by_keys.get(keys, self.usual)
 
     def option(self, candidate: Choice, keys: Keys) -> Option | None:
         """The candidate with its sizes; None if it does not suit the device or those keys."""
         named = dict(zip(self.tuning.keys, keys, strict=True))
         # A file of timings does not tell the SMs. A candidate that was timed had the right number.
         judged = candidate if self.device.sms else candidate._replace(sms=None)
-        if not is_allowed(self.table, candidate, named) or self.situation(keys).objection(judged):
+        situation = self.situation(keys)
+        in_waves = self.table.on(candidate, situation.gpu)
+        if situation.objection(judged) or not is_allowed(self.table, in_waves, named):
             return None
-        demand = self.table.demand_of(candidate, named)
+        demand = self.table.demand_of(in_waves, named)
         if min(demand.threads, demand.blocks) < 1 or demand.shared_memory < 0:
             return None
-        sizes = self.fit.sizes(candidate, demand, self.gpu, self.tuning.sizes)
+        sizes = self.fit.sizes(candidate, demand, situation.gpu, self.tuning.sizes)
         return None if sizes is None else Option(candidate, sizes)
 
     def options(self, values: Values, keys: Keys) -> list[Option]:

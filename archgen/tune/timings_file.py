@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,7 @@ from ..errors import ArchgenError, Place, abridged, quoted
 from ..files import Input, read_input
 from ..model.tuning import KINDS, Device, Scalar, Tuning, describe, spelled, words_of
 from ..tunings.candidates import MAX_CALLS
-from ..tunings.choosing import most_specific_image
-from ..tunings.fit import Fit
+from ..tunings.fit import Fit, Situation
 from ..tunings.table import Table
 from .timings import Call, Timings
 
@@ -44,7 +44,7 @@ def read_timings(
 ) -> list[Timings]:
     """The timings of each device in the file."""
     source = read_input(path, MAX_BYTES)
-    tuning, fit = table.tuning, Fit(database.nvidia)
+    tuning, fit = table.tuning, Fit(database.runtimes)
     records = list(_records(source, _column_names(tuning)))
     reader = _Reader(table, records)
     devices: dict[str, Timings] = {}
@@ -52,9 +52,7 @@ def read_timings(
     for record in records:
         name, call, values, microseconds = reader.read(record)
         if words_of(name) not in devices:
-            gpu = _gpu_of(database, name, record.place)
-            image = most_specific_image(database, gpu)
-            devices[words_of(name)] = Timings(table, fit, Device(name), gpu, image)
+            devices[words_of(name)] = Timings(table, fit, _situation(database, name, record.place))
         timings = devices[words_of(name)]
         if not any(each.takes(call) for each in timings.options(values, call.keys)):
             strays.append(record.place)
@@ -78,12 +76,13 @@ def read_timings(
     return found
 
 
-def _gpu_of(database: Database, name: str, place: Place) -> int:
-    products = database.nvidia.products
+def _situation(database: Database, name: str, place: Place) -> Situation:
+    """That of the product in the device's name, with its most specific image."""
     words = words_of(name).split()
-    for start in range(len(words)):
-        if found := products.at(words, start):
-            return database.nvidia.target_named(str(found[0].target)).number
+    for start, runtime in product(range(len(words)), database.runtimes.values()):
+        if found := runtime.facts.products.at(words, start):
+            gpu, image, _ = runtime.loaded_on(str(found[0].target), None)
+            return Situation(gpu, runtime.features(image), Device(name))
     raise ArchgenError(
         f"{quoted(name)} names no product that the database has; write the driver's name for the "
         f'device, or add the product to its architecture\'s "products" in an overlay',

@@ -5,6 +5,7 @@ from itertools import product
 from math import prod
 
 from ..errors import ArchgenError
+from ..model.gpu import Architecture
 from ..model.tuning import Choice, Range, Tuning, has_keys_of, values_of
 from .table import Table, Values
 
@@ -15,8 +16,11 @@ MAX_KERNELS = 2000  # candidates, once for each combination of keys
 MAX_CALLS = 1000  # distinct combinations of keys and sizes
 
 
-def all_candidates(table: Table) -> list[Choice]:
-    """The hand-written choices, then those of the search that meet the constraint for some keys."""
+def all_candidates(table: Table, gpu: Architecture) -> list[Choice]:
+    """The hand-written choices, then those of the search that meet the constraint for some keys.
+
+    They are for that GPU's vendor and warp size.
+    """
     tuning = table.tuning
     count = sum(prod(map(len, entry.options.values())) for entry in tuning.search)
     if count > MAX_COMBINATIONS:
@@ -25,13 +29,13 @@ def all_candidates(table: Table) -> list[Choice]:
             f"{MAX_COMBINATIONS:,}; list fewer values, or search with another tool and use --from",
             tuning.search[0].when.place,
         )
-    candidates = [each for each in tuning.hand_written if each.is_for_cuda]
+    candidates = [each for each in tuning.hand_written if gpu.vendor in each.gpus]
     distinct = set(map(values_of, candidates))
-    for when, options in (entry for entry in tuning.search if entry.when.is_for_cuda):
+    for when, options in (entry for entry in tuning.search if gpu.vendor in entry.when.gpus):
         for values in product(*options.values()):
             named = dict(zip(options, values, strict=True))
             candidate = when._replace(values=named, is_candidate=True)
-            if any(_verdicts(table, candidate, candidate)):
+            if any(_verdicts(table, table.on(candidate, gpu), candidate)):
                 candidates.append(candidate)
                 distinct.add(values)
             if len(distinct) > MAX_CANDIDATES:
@@ -51,9 +55,9 @@ def _verdicts(table: Table, candidate: Choice, keys_from: Choice) -> Iterator[bo
 
 def candidates_with(tuning: Tuning, values: Values) -> Iterator[Choice]:
     """The candidates with these values, whatever the constraint. The search may be of any size."""
-    yield from (x for x in tuning.hand_written if x.is_for_cuda and x.values == values)
+    yield from (x for x in tuning.hand_written if x.values == values)
     for when, options in tuning.search:
-        if when.is_for_cuda and all(values[name] in listed for name, listed in options.items()):
+        if all(values[name] in listed for name, listed in options.items()):
             yield when._replace(values=values, is_candidate=True)
 
 
@@ -64,20 +68,20 @@ def is_allowed(table: Table, candidate: Choice, keys: Values) -> bool:
     return candidate.is_hand_written or table.meets_constraint(candidate, keys)
 
 
-def is_among_candidates(table: Table, measured: Choice) -> bool:
+def is_among_candidates(table: Table, measured: Choice, gpu: Architecture) -> bool:
     """Whether a candidate has a measured choice's values, and allows all that its `when` does."""
     return any(
-        _admits_all_of(candidate, measured) and all(_verdicts(table, candidate, measured))
+        candidate.admits(gpu)
+        and _admits_all_of(candidate, measured)
+        and all(_verdicts(table, table.on(candidate, gpu), measured))
         for candidate in candidates_with(table.tuning, measured.values)
     )
 
 
 def _admits_all_of(candidate: Choice, measured: Choice) -> bool:
-    assert measured.measured_on
     return (
         has_keys_of(candidate, measured)
         and set(candidate.needs) <= set(measured.needs)
-        and candidate.admits(measured.measured_on.gpu)
         and all(x.covers(measured.sizes.get(name, Range())) for name, x in candidate.sizes.items())
         and (not candidate.devices or set(measured.devices or [""]) <= set(candidate.devices))
         and (candidate.sms or Range()).covers(measured.sms or Range())

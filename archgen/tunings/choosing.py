@@ -6,10 +6,8 @@ from ..database.database import Database
 from ..errors import ArchgenError, unknown
 from ..model.tuning import Choice, Device, Measured, Scalar, Tuning, spelled
 from ..model.versions import Version
-from ..vendors.nvidia.facts import assuming
-from ..vendors.nvidia.loading import may_load
-from ..vendors.nvidia.targets import VARIANTS, Target
-from .fit import Fit, Situation, features_of
+from ..vendors.runtime import Loaded
+from .fit import Fit, Situation
 from .table import tables_of
 
 
@@ -30,9 +28,8 @@ def device_of(name: str | None, sms: int | None) -> Device:
 def choose(
     database: Database,
     name: str,
-    gpu: int,
+    loaded: Loaded,
     device: Device,
-    image: Target | None,
     keys: Mapping[str, object],
     sizes: Mapping[str, int],
     cuda: Version | None,
@@ -40,20 +37,19 @@ def choose(
     tuning = tuning_named(database, name)
     given = _declared_values(tuning, keys)
     _require_names("size", sizes, tuning.sizes)
-    image = image or most_specific_image(database, gpu)
-    if not may_load(database.nvidia, image, gpu):
+    gpu, image, _ = loaded
+    if image is None:
         return None
     table = tables_of(database)[name]
-    facts = assuming(database.nvidia, [Target(gpu), image])
-    situation = Situation(facts.architectures[gpu], features_of(facts.targets[image], cuda), device)
-    fit = Fit(facts)
+    situation = Situation(gpu, database.runtimes[gpu.vendor].features(image, cuda), device)
+    fit = Fit(database.runtimes)
 
     def suits(choice: Choice) -> bool:
         return (
             choice.admits_keys(given)
             and choice.admits_sizes(sizes)
             and not situation.objection(choice)
-            and not fit.problem(table.demand(choice, given).at(sizes), situation.gpu)
+            and not table.misfit(choice, given, sizes, gpu, fit)
         )
 
     def first_from(measured: Measured | None) -> Choice | None:
@@ -63,12 +59,7 @@ def choose(
     measured, is_borrowed = tuning.table_for(gpu, device.name)
     if measured and not (is_borrowed and choice and choice.asks_for_a_device):
         choice = first_from(measured) or choice
-    return table.members(choice, given, sizes) if choice else None
-
-
-def most_specific_image(database: Database, gpu: int) -> Target:
-    known = (Target(gpu, variant) for variant in reversed(VARIANTS))
-    return next((target for target in known if target in database.targets), Target(gpu))
+    return table.members(table.on(choice, gpu), given, sizes) if choice else None
 
 
 def _require_names(kind: str, given: Collection[str], declared: Collection[str]) -> None:

@@ -90,15 +90,18 @@ class Listing:
     def _work_out_regions(self, choices: int, keys: Keys) -> tuple[Regions, ...]:
         listed = []
         for situation, admitted in zip(self.situations, self._admitted, strict=True):
-            fitting = self._offered(choices & admitted, keys, situation) if situation else ()
-            listed.append(tuple(self._with_bytes(each, keys) for each in self._divided(fitting)))
+            if situation is None:
+                listed.append(self._divided(()))
+                continue
+            regions = self._divided(self._offered(choices & admitted, keys, situation))
+            listed.append(tuple(self._with_bytes(each, keys, situation) for each in regions))
         return tuple(listed)
 
     def _offered(self, choices: int, keys: Keys, situation: Situation) -> Regions:
         """The choices that fit, in the order that they are tried."""
         tuning = self.table.tuning
         offered = tuple(self._fitting(choices, keys, situation))
-        _, is_borrowed = tuning.table_for(situation.gpu.number, situation.device.name)
+        _, is_borrowed = tuning.table_for(situation.gpu, situation.device.name)
         if not is_borrowed:
             return offered
         by_hand = self._divided(tuple(self._fitting(choices & self._hand_written, keys, situation)))
@@ -118,10 +121,10 @@ class Listing:
                 if all(each == Range() for each in sizes):
                     return
 
-    def _with_bytes(self, region: Region, keys: Keys) -> Region:
+    def _with_bytes(self, region: Region, keys: Keys, situation: Situation) -> Region:
         if region.position is None:
             return region
-        growth = self.table.demands[region.position][keys].growth
+        growth = self.table.demands(region.position, situation.gpu)[keys].growth
         if growth is None:
             return region
         within = region.sizes[self.table.tuning.sizes.index(growth.size)]

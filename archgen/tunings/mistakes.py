@@ -7,14 +7,12 @@ from jinja2 import nodes
 
 from ..database.database import Database
 from ..errors import Place, abridged, quoted, suggestion
+from ..model.gpu import Architecture
 from ..model.tuning import KINDS, Choice, Device, spelled
-from ..vendors.nvidia.facts import CudaArchitecture, CudaFacts, assuming, first_unknown_number
-from ..vendors.nvidia.loading import may_load
-from ..vendors.nvidia.targets import Target
 from .boxes import set_of
 from .candidates import is_among_candidates
 from .expressions import FUNCTIONS, Formula, links_of, variable_of
-from .fit import Fit, Situation, features_of
+from .fit import Fit, Situation, key_of
 from .reach import Reach, TooIntricate
 from .table import Table, tables_of
 
@@ -25,9 +23,9 @@ def warnings_about(database: Database, only: str | None = None) -> list[str]:
     for name, table in tables_of(database).items():
         if only in (None, name):
             found += table.tuning.warnings
-            facts = database.nvidia
-            problems = (*_unclear_names(table), *_never_taken(table, facts), *_stale(table, facts))
-            for place, problem in problems:
+            fit = Fit(database.runtimes)
+            problems = (*_unclear_names(table), *_never_taken(table, fit), *_stale(table, fit))
+            for place, problem in (*problems, *_without_wide_waves(table)):
                 found.append(f"{place}: warning: {problem}")
     return list(dict.fromkeys(found))
 
@@ -105,30 +103,36 @@ def _comparisons(tree: nodes.Expr) -> Iterator[tuple[str, Any]]:
                     yield variable, other.value
 
 
-def _stale(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
+def _without_wide_waves(table: Table) -> Iterator[tuple[Place, str]]:
+    if table.names_other_vendors:
+        for position, failure in table.failures.items():
+            choice = table.choices[position]
+            yield choice.place, f"choice {choice.number} is passed over {failure}"
+
+
+def _stale(table: Table, fit: Fit) -> Iterator[tuple[Place, str]]:
     """Finds the measured choices that the tuning has moved away from."""
-    fit = Fit(facts)
     fix = f"run `archgen tune {table.tuning.name}` again, or remove it"
     for choice in table.choices:
         if choice.measured_on is None:
             continue
-        gpu = facts.architectures[choice.measured_on.gpu]
-        demands = table.demands[choice.position].values()
-        if not is_among_candidates(table, choice):
+        (gpu,) = fit.admitted(choice)
+        modes = fit.runtimes[gpu.vendor].modes(gpu)
+        modes = [mode for mode in modes if table.demands(choice.position, mode)]
+        asked = [(x, mode) for mode in modes for x in table.demands(choice.position, mode).values()]
+        if not any(is_among_candidates(table, choice, mode) for mode in modes or [gpu]):
             yield choice.place, f"this measured choice is no longer among the candidates; {fix}"
-        elif all(fit.problem(demand, gpu) for demand in demands):
+        elif all(fit.problem(demand, mode) for demand, mode in asked):
             yield choice.place, f"this measured choice no longer fits {gpu.target}; {fix}"
 
 
-def _never_taken(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
-    # A GPU of next year's is among them, with the smallest limits, as `choose` would take it.
-    facts = assuming(facts, [Target(first_unknown_number(facts))])
-    reach = Reach(table, Fit(facts))
+def _never_taken(table: Table, fit: Fit) -> Iterator[tuple[Place, str]]:
+    reach = Reach(table, fit)
     hand_written = [each for each in table.choices if each.is_hand_written]
     among = set_of(each.position for each in hand_written)
     situations = {
-        (situation.gpu.number, reach.admitted(situation) & among): situation.gpu
-        for situation in _situations(table, facts)
+        (key_of(situation.gpu), reach.admitted(situation) & among): situation.gpu
+        for situation in _situations(table, fit)
     }
     offers = [(gpu, admitted) for (_, admitted), gpu in situations.items()]
     for choice in hand_written:
@@ -145,26 +149,19 @@ def _never_taken(table: Table, facts: CudaFacts) -> Iterator[tuple[Place, str]]:
             yield choice.place, f"choice {choice.number} is never taken: no target has {needs}"
 
 
-def _situations(table: Table, facts: CudaFacts) -> Iterator[Situation]:
+def _situations(table: Table, fit: Fit) -> Iterator[Situation]:
     """Each GPU, with each image that it may load and each device, as far as the choices differ."""
     needed = {name for choice in table.choices for name in choice.needs}
     # A device that has just those words in its name meets the fewest other choices.
     names = dict.fromkeys([None, *(words for each in table.choices for words in each.devices)])
-    found: dict[tuple[int, frozenset[str]], None] = {}
-    for target, info in facts.targets.items():
-        changes = (x.since for name, x in info.feature_toolkits.items() if name in needed)
-        toolkits = [x for x in {info.cuda.since, *changes} if x and info.cuda.includes(x)]
-        kinds = dict.fromkeys(features_of(info, x) & needed for x in (None, *sorted(toolkits)))
-        for number in facts.architectures:
-            if may_load(facts, target, number):
-                found |= dict.fromkeys((number, features) for features in kinds)
-    for number, features in found:
-        for name in names:
-            yield Situation(facts.architectures[number], features, Device(name))
+    for runtime in fit.runtimes.values():
+        for gpu, features in runtime.every_load(needed):
+            for name in names:
+                yield Situation(gpu, features, Device(name))
 
 
 def _choices_that_hide(
-    choice: Choice, reach: Reach, offers: Sequence[tuple[CudaArchitecture, int]]
+    choice: Choice, reach: Reach, offers: Sequence[tuple[Architecture, int]]
 ) -> set[int]:
     """The earlier choices that between them take all of its calls; none if it is ever taken."""
     hiding = set()

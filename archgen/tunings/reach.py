@@ -1,12 +1,12 @@
 """Which calls the choices of a tuning take on a GPU, and which they leave."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from ..errors import ArchgenError
+from ..model.gpu import Architecture
 from ..model.tuning import Choice, Range
-from ..vendors.nvidia.facts import CudaArchitecture
 from .boxes import Box, Index, last_of, positions
-from .fit import Fit, Situation
+from .fit import Fit, Situation, key_of
 from .table import Keys, Table
 
 MAX_STEPS = 500_000  # for one tuning, over all GPUs
@@ -32,8 +32,8 @@ class Reach:
         self.boxes = {choice.position: self._box(choice) for choice in table.choices}
         self.index = Index(self.boxes, self.everything)
         self._demand_keys = [list(tuning.keys).index(name) for name in table.demand_keys]
-        self._fitting: dict[tuple[int, int], dict[Keys, Sizes | None]] = {}
-        self._misfits: dict[int, int] = {}  # for each GPU, the choices found never to fit
+        self._fitting: dict[tuple[int, Hashable], dict[Keys, Sizes | None]] = {}
+        self._misfits: dict[Hashable, int] = {}  # for each GPU, the choices found never to fit
         self._steps = 0
 
     def _box(self, choice: Choice) -> Box:
@@ -60,24 +60,24 @@ class Reach:
         choices = (each._replace(sms=None) for each in self.table.choices)
         return situation.admitted(choices, self.table.tuning)
 
-    def fitting_sizes(self, position: int, gpu: CudaArchitecture) -> dict[Keys, Sizes | None]:
+    def fitting_sizes(self, position: int, gpu: Architecture) -> dict[Keys, Sizes | None]:
         """The sizes with which the choice fits, by the keys that its demand uses.
 
         If those keys make no difference, the one entry is for no keys.
         """
-        if (position, gpu.number) not in self._fitting:
+        if (position, key_of(gpu)) not in self._fitting:
             tuning = self.table.tuning
             fitting = {
                 keys: self.fit.sizes(tuning.choices[position], demand, gpu, tuning.sizes)
-                for keys, demand in self.table.demands[position].items()
+                for keys, demand in self.table.demands(position, gpu).items()
             }
-            distinct = set(fitting.values())
-            self._fitting[position, gpu.number] = (
+            distinct = set(fitting.values()) or {None}
+            self._fitting[position, key_of(gpu)] = (
                 {(): distinct.pop()} if len(distinct) == 1 else fitting
             )
-        return self._fitting[position, gpu.number]
+        return self._fitting[position, key_of(gpu)]
 
-    def fitting_boxes(self, position: int, gpu: CudaArchitecture) -> Iterator[Box]:
+    def fitting_boxes(self, position: int, gpu: Architecture) -> Iterator[Box]:
         """The calls that the choice admits and fits with."""
         for keys, sizes in self.fitting_sizes(position, gpu).items():
             if sizes is not None:
@@ -90,13 +90,13 @@ class Reach:
         keys, (*_, sms) = self.boxes[position]
         return Box(keys, (*sizes, sms))
 
-    def divide(self, box: Box, choices: int, gpu: CudaArchitecture) -> Iterator[tuple[Box, int]]:
+    def divide(self, box: Box, choices: int, gpu: Architecture) -> Iterator[tuple[Box, int]]:
         """Divides the box into parts, each with one of the choices that can take it, or -1."""
         pending = [(box, choices)]
         while pending:
             self.spend()
             box, choices = pending.pop()
-            choices &= self.index.meeting(box) & ~self._misfits.get(gpu.number, 0)
+            choices &= self.index.meeting(box) & ~self._misfits.get(key_of(gpu), 0)
             if not choices:
                 yield box, -1
                 continue
@@ -112,7 +112,7 @@ class Reach:
             if (sizes := fitting[keys]) is not None:
                 inside, outside = box.split_by(self._with_sizes(position, sizes))
             elif not keys:
-                self._misfits[gpu.number] = self._misfits.get(gpu.number, 0) | 1 << position
+                self._misfits[key_of(gpu)] = self._misfits.get(key_of(gpu), 0) | 1 << position
             if inside:
                 yield inside, position
             pending += [(part, choices ^ 1 << position) for part in reversed(outside)]
@@ -149,7 +149,7 @@ class Reach:
         sizes = dict(zip(tuning.sizes, (each.least for each in gap.sizes), strict=False))
         found = {}
         for choice in (tuning.choices[at] for at in positions(self.index.meeting(call))):
-            demand = self.table.demand(choice, keys).at(sizes)
-            if reason := situation.objection(choice) or self.fit.problem(demand, situation.gpu):
+            reason = situation.objection(choice)
+            if reason := reason or self.table.misfit(choice, keys, sizes, situation.gpu, self.fit):
                 found[choice.number] = reason
         return found

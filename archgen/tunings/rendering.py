@@ -12,6 +12,7 @@ from ..model.tuning import Choice, Range, Scalar, words_of
 from ..vendors.nvidia.facts import assuming, first_unknown_number, smallest_architecture
 from ..vendors.nvidia.targets import Target
 from .candidates import MAX_CALLS
+from .fit import Fit
 from .in_cpp import Column, NotInCpp, in_cpp
 from .table import Table, tables_of
 
@@ -20,8 +21,14 @@ _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 class CppTable:
-    def __init__(self, table: Table, features: Mapping[str, str], taken: Collection[str]) -> None:
-        self.table, self.features = table, features
+    def __init__(
+        self, table: Table, features: Mapping[str, str], taken: Collection[str], fit: Fit
+    ) -> None:
+        """`fit` has the vendors that the header serves."""
+        self.table, self.features, self.fit = table, features, fit
+        self.choices_served = [
+            x for x in table.choices if not fit.runtimes.keys().isdisjoint(x.gpus)
+        ]
         tuning = table.tuning
         self.name, self.sizes, self.size = tuning.name, tuning.sizes, table.size
         self.enumerations = table.enumerations
@@ -35,15 +42,23 @@ class CppTable:
         self.uses_warp_size = table.uses_warp_size
         self.has_keys_type = bool(self.keys) and f"{self.name}_keys" not in taken
 
-        choices = table.choices
+        choices = self.choices_served
+        self._served = {choice.position for choice in choices}
+        self._has_wide_rows = any(
+            self._is_wide(x) for each in choices for x in self._variants(each)
+        )
+        self.row_count = self.choice_count * (2 if self._has_wide_rows else 1)
         self.most_needs = max([1, *(len(choice.needs) for choice in choices)])
-        self.most_gpus = max([1, *(len(choice.gpus) for choice in choices)])
+        self.most_gpus = max([1, *(len(self._gpus(choice)) for choice in choices)])
         self.most_devices = max([0, *(len(choice.devices) for choice in choices)])
         self.tests_sms = any(choice.sms for choice in choices)
         self.build_id, self.most_calls = tuning.build_id, MAX_CALLS
         self.has_tables = bool(tuning.measured or tuning.build_id)
-        self.measured = [(each.gpu, words_of(each.name)) for each in tuning.measured]
-        self.lenders = {gpu: at for at, (gpu, _) in reversed(list(enumerate(self.measured, 1)))}
+        self.measured = [
+            (self._number(each.gpu, each.vendor), words_of(each.name)) for each in tuning.measured
+        ]
+        lenders = {gpu: at for at, (gpu, _) in reversed(list(enumerate(self.measured, 1)))}
+        self.lenders = sorted(lenders.items(), key=lambda lender: int(lender[0], 0))
         self.most_words = max([1, *(len(key.values) for key in self.keys if key.has_names)])
 
         # Each expression in C++. One that C++ cannot spell is looked up, in a function of its own.
@@ -67,10 +82,10 @@ class CppTable:
     def _cells(self, choice: Choice) -> list[str]:
         cells = [str(choice.number), *(x.literal(choice.values[x.name]) for x in self.values)]
         note = ""
-        if not choice.is_for_cuda:
-            choice, note = choice._replace(needs=(), gpus=(), devices=()), "  // not for CUDA"
+        if choice.position not in self._served:
+            choice, note = choice._replace(needs=(), gpus={}, devices=()), "  // not for CUDA"
         cells.append(_braced(f"Feature_::{self.features[name]}" for name in choice.needs))
-        cells.append(_braced(map(_range, choice.gpus)))
+        cells.append(_braced(self._gpus(choice)))
         if sizes := [_range(choice.sizes.get(name, Range())) for name in self.sizes]:
             sizes[0] = "{" + sizes[0]
             sizes[-1] += "}"
@@ -85,39 +100,84 @@ class CppTable:
             cells.append("detail::kCandidate" if choice.is_candidate else "0")
         return [*(f"{cell}," for cell in cells[:-1]), f"{cells[-1]}}},{note}"]
 
+    def _number(self, gpu: int, vendor: str) -> str:
+        """AMD's targets are named after their numbers in hexadecimal."""
+        return str(gpu) if vendor == self.table.first_vendor else hex(gpu)
+
+    def _gpus(self, choice: Choice) -> list[str]:
+        """Both vendors' ranges, on one line of numbers. NVIDIA's then end before AMD's begin."""
+        vendors = [vendor for vendor in choice.gpus if vendor in self.fit.runtimes]
+        spelled = []
+        for vendor in vendors:
+            is_followed = vendor == self.table.first_vendor and len(vendors) > 1
+            end = "detail::kLastCc" if is_followed else "kAny_"
+            for least, most in choice.gpus[vendor]:
+                last = end if most is None else self._number(most, vendor)
+                spelled.append(_braced([self._number(least, vendor), last]))
+        return spelled
+
+    def _variants(self, choice: Choice) -> list[Choice]:
+        """The choice for each warp size that the header serves."""
+        variants = self.table.variants(choice)
+        return (
+            variants
+            if len(self.fit.runtimes) > 1
+            else [x for x in variants if not self._is_wide(x)]
+        )
+
+    def _is_wide(self, variant: Choice) -> bool:
+        return variant.warp_size not in (None, self.table.usual_warp_size)
+
+    def _vendor_test(self, variant: Choice) -> list[str]:
+        """The test for the one vendor that has this row; none if all do."""
+        first = self.table.first_vendor
+        with_its_waves = (x for x in self.fit.modes(variant) if x.warp_size == variant.warp_size)
+        vendors = {gpu.vendor for gpu in with_its_waves} or set(variant.gpus)
+        if vendors >= self.fit.runtimes.keys():
+            return []
+        return ["!is_amd_" if first in vendors else "is_amd_"]
+
     def key_tests(self) -> Iterator[str]:
-        """For each choice, a statement that adds its place in `choices_` if it admits the keys."""
+        """For each row, a statement that adds its place in `choices_` if it admits the keys."""
         places = {choice.position: at for at, choice in enumerate(self.table.tuning.by_number)}
-        for choice in self.table.choices:
-            tests = [
+        for choice in (x for each in self.choices_served for x in self._variants(each)):
+            place = f"{'detail::kWide + ' * self._is_wide(choice)}{places[choice.position]}"
+            tests = self._vendor_test(choice) + [
                 _is_one_of(key, key.name, choice.keys[key.name])
                 for key in self.keys
                 if len(choice.keys.get(key.name, key.values)) < len(key.values)
             ]
-            yield _guarded(tests, f"found_.add({places[choice.position]});", indent=4)
+            yield _guarded(tests, f"found_.add({place});", indent=4)
 
     @cached_property
     def tested_keys(self) -> set[str]:
         declared = self.table.tuning.keys
-        conditions = (item for choice in self.table.choices for item in choice.keys.items())
+        conditions = (item for choice in self.choices_served for item in choice.keys.items())
         return {name for name, values in conditions if len(values) < len(declared[name])}
 
     def lookup(self, column: Column) -> Iterator[str]:
         """The cases of a switch on the choice's index that returns the expression's value."""
         used = self.table.keys_of[column.name]
+        by_number = self.table.tuning.by_number
+        # For each index, the value by the tests that tell the cases apart. Rows may share an index.
+        results: dict[int, dict[tuple[str, ...], Scalar]] = {}
+        for choice in (x for x in by_number if x.position in self._served):
+            for variant in self._variants(choice):
+                waves = [f"row_.warp_size == {variant.warp_size}"] * self._has_wide_rows
+                for keys in self.table.cases(variant, used):
+                    tests = (*waves, *self._are(keys, by_number[choice.number]))
+                    value = self.table.value(column.name, variant, keys)
+                    results.setdefault(choice.number, {})[tests] = value
         indices: dict[tuple[str, ...], list[int]] = {}
-        for at, choice in enumerate(self.table.tuning.by_number):
-            if not choice.is_for_cuda or choice.number != at:  # an earlier one stands for it
-                continue
-            cases = list(self.table.cases(choice, used))
-            results = [self.table.value(column.name, choice, keys) for keys in cases]
+        for number, cases in results.items():
+            *_, last = cases.values()
             lines = [
-                _guarded(self._are(keys, choice), f"return {column.literal(result)};", indent=8)
-                for keys, result in zip(cases, results, strict=True)
-                if result != results[-1]
+                _guarded(tests, f"return {column.literal(result)};", indent=8)
+                for tests, result in cases.items()
+                if result != last
             ]
-            lines.append(f"        return {column.literal(results[-1])};")
-            indices.setdefault(tuple(lines), []).append(choice.number)
+            lines.append(f"        return {column.literal(last)};")
+            indices.setdefault(tuple(lines), []).append(number)
         for body, alike in indices.items():
             yield from (f"      case {index}:" for index in alike)
             yield from body
@@ -190,13 +250,16 @@ def _range(within: Range) -> str:
 
 
 class CppTunings:
-    def __init__(self, database: Database) -> None:
+    wrapped = staticmethod(CppTable.wrapped)
+
+    def __init__(self, database: Database, has_amd: bool) -> None:
         facts = database.nvidia
-        features = enumerators(facts.features)
+        fit = Fit(database.runtimes if has_amd else {facts.name: database.runtime(facts.name)})
+        features = enumerators(x for each in fit.runtimes.values() for x in each.facts.features)
         self.feature_names = [f'"{name}"' for name in features]  # in the order of Feature
         tables = tables_of(database)
         taken = {*tables, *(each.type for table in tables.values() for each in table.enumerations)}
-        self.tables = {name: CppTable(table, features, taken) for name, table in tables.items()}
+        self.tables = {name: CppTable(x, features, taken, fit) for name, x in tables.items()}
 
         # No tuning tells the GPUs from this one on apart.
         self.beyond = first_unknown_number(facts)

@@ -1,7 +1,7 @@
 """A tuning worked out: what each choice asks of a GPU, for the keys that it admits."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from math import prod
@@ -9,6 +9,7 @@ from math import prod
 from ..database.database import Database
 from ..database.tuning_schema import MAX_NUMBER, name_problem
 from ..errors import ArchgenError, abridged, quoted
+from ..model.gpu import Architecture
 from ..model.tuning import DEMANDS, KINDS, MAX_INT, Choice, Range, Scalar, Tuning, describe, spelled
 from .expressions import WARP_SIZE, Formula, Scope
 from .fit import Demand, Fit
@@ -26,8 +27,9 @@ class Table:
 
     def __init__(self, tuning: Tuning, fit: Fit) -> None:
         self.tuning = tuning
-        self.choices = [choice for choice in tuning.choices if choice.is_for_cuda]
-        self._warp_size = fit.facts.common.warp_size
+        self.choices = tuning.choices
+        self.first_vendor, runtime = next(iter(fit.runtimes.items()))
+        self.usual_warp_size = next(iter(runtime.facts.architectures.values())).warp_size
         self.columns = _declared_columns(tuning)
         self.formulas = _formulas(tuning, self.columns)
         shared = self.formulas.get("shared_memory")
@@ -46,22 +48,64 @@ class Table:
         self._growths: dict[tuple[Keys, Range], Growth] = {}
         inputs = {name for formula in self.formulas.values() for name in formula.inputs}
         self.uses_warp_size = WARP_SIZE in inputs - {*self.columns, *self.formulas}
-        if self.uses_warp_size:
-            self.columns[WARP_SIZE] = Column(WARP_SIZE, "int", [self._warp_size])
-        for name in dict.fromkeys([*self.formulas, *DEMANDS]):
-            if not (name == "shared_memory" and self.size):
-                self._evaluate_everywhere(name)
-        if shared and self.size:
-            self._require_integer_arithmetic(shared)
+        names = dict.fromkeys([*self.formulas, *DEMANDS])
+        self._known_at_compile_time = [x for x in names if x != "shared_memory" or not self.size]
+        for name in self._known_at_compile_time:
+            self._require_few_cases(name, self._keys_behind([name]))
 
-        # By the choice's position, then by the values of `demand_keys`.
-        self.demands: dict[int, dict[Keys, Demand]] = {}
-        for choice in self.choices:
-            cases = self.cases(choice, self.demand_keys)
-            demands = {tuple(keys.values()): self.demand_of(choice, keys) for keys in cases}
-            self.demands[choice.position] = demands
-            if choice.is_hand_written:
-                self._require_a_gpu(choice, fit)
+        # By the choice's position and its warp size, then by the values of `demand_keys`.
+        self._demands: dict[int, dict[int | None, dict[Keys, Demand]]] = {}
+        self.failures: dict[int, str] = {}  # why a choice lacks its wider variant, by position
+        self._work_out(fit)
+
+    def _work_out(self, fit: Fit) -> None:
+        """Evaluates the expressions. Only a failure at a choice's least warp size is an error.
+
+        The author of a tuning for NVIDIA's GPUs need not think of wider waves.
+        """
+        variants = [self._variants(choice, fit) for choice in self.choices]
+        usual = [first for first, *_ in variants]
+        self._evaluate_everywhere(usual)
+        self._note_columns(usual)
+        for choice in usual:
+            self._demands[choice.position] = {choice.warp_size: self._demands_of(choice)}
+        for choice in (each for _, *wider in variants for each in wider):
+            try:
+                self._evaluate_everywhere([choice])
+                self._demands[choice.position][choice.warp_size] = self._demands_of(choice)
+            except ArchgenError as error:
+                self.failures[choice.position] = f"with waves of {choice.warp_size}, {error}"
+        if self.uses_warp_size:
+            self._note_columns([x for choice in self.choices for x in self.variants(choice)])
+        for choice in self.tuning.hand_written:
+            self._require_a_gpu(choice, fit)
+
+    def _variants(self, choice: Choice, fit: Fit) -> list[Choice]:
+        if not self.uses_warp_size:
+            return [choice]
+        sizes = sorted({gpu.warp_size for gpu in fit.modes(choice)}) or [self.usual_warp_size]
+        return [choice._replace(warp_size=size) for size in sizes]
+
+    def variants(self, choice: Choice) -> list[Choice]:
+        """The choice once for each warp size that it can have, if the expressions use that."""
+        return [choice._replace(warp_size=size) for size in self._demands[choice.position]]
+
+    def on(self, choice: Choice, gpu: Architecture) -> Choice:
+        """The choice with that GPU's warp size."""
+        return choice._replace(warp_size=gpu.warp_size) if self.uses_warp_size else choice
+
+    def demands(self, position: int, gpu: Architecture) -> Mapping[Keys, Demand]:
+        """By the values of `demand_keys`. Empty if the choice cannot have that warp size."""
+        return self._demands[position].get(gpu.warp_size if self.uses_warp_size else None, {})
+
+    @cached_property
+    def names_other_vendors(self) -> bool:
+        """Whether any `when` names a feature or a GPU of another vendor than the first."""
+        return any(
+            self.first_vendor not in choice.gpus or (vendor != self.first_vendor and ranges)
+            for choice in self.choices
+            for vendor, ranges in choice.gpus.items()
+        )
 
     @property
     def enumerations(self) -> list[Column]:
@@ -76,13 +120,19 @@ class Table:
         for combination in product(*self.admitted(choice, keys)):
             yield dict(zip(keys, combination, strict=True))
 
-    def demand(self, choice: Choice, keys: Values) -> Demand:
-        return self.demands[choice.position][tuple(keys[name] for name in self.demand_keys)]
+    def misfit(
+        self, choice: Choice, keys: Values, sizes: Mapping[str, int], gpu: Architecture, fit: Fit
+    ) -> str | None:
+        """Why the choice does not fit the GPU for that call; None if it does."""
+        demands = self.demands(choice.position, gpu)
+        if not demands:
+            return self.failures.get(choice.position, "it is for another warp size")
+        return fit.problem(demands[tuple(keys[name] for name in self.demand_keys)].at(sizes), gpu)
 
     def members(self, choice: Choice, keys: Values, sizes: Mapping[str, int]) -> dict[str, Scalar]:
         """What the choice has in C++."""
         derived = {name: self.value(name, choice, keys) for name in self.tuning.derived}
-        demand = self.demand(choice, keys).at(sizes)
+        demand = self.demand_of(choice, keys).at(sizes)
         demands = {name: getattr(demand, name) for name in DEMANDS}
         return {"index": choice.number, **keys, **choice.values, **derived, **demands}
 
@@ -93,7 +143,7 @@ class Table:
         if name in choice.values:
             return choice.values[name]
         if name == WARP_SIZE and name not in self.formulas:
-            return self._warp_size
+            return choice.warp_size or self.usual_warp_size
         inputs = self._inputs(name, choice, keys)
         results, given = self._results[name], tuple(inputs.values())
         if given not in results:
@@ -125,18 +175,31 @@ class Table:
                 self.tuning.place,
             )
 
-    def _evaluate_everywhere(self, name: str) -> None:
-        """Checks each of its values, and notes its column."""
-        used = self._keys_behind([name])
-        self._require_few_cases(name, used)
-        found = set()
-        for choice in self.tuning.choices:
-            for keys in self.cases(choice, used):
-                found.add(value := self.value(name, choice, keys))
-                if name in DEMANDS:
-                    _require_in_range(name, value, choice, keys)
-        if name in self.formulas:
-            self.columns[name] = column_of(self.tuning.name, name, sorted(found))
+    def _evaluate_everywhere(self, choices: Sequence[Choice]) -> None:
+        """Checks each value that an expression has for those choices, and notes it."""
+        for name in self._known_at_compile_time:
+            used = self._keys_behind([name])
+            for choice in choices:
+                for keys in self.cases(choice, used):
+                    value = self.value(name, choice, keys)
+                    if name in DEMANDS:
+                        _require_in_range(name, value, choice, keys)
+
+    def _note_columns(self, choices: Sequence[Choice]) -> None:
+        """Gives each expression the type that holds all the values that it has had."""
+        if self.uses_warp_size:
+            sizes = sorted({choice.warp_size or self.usual_warp_size for choice in choices})
+            self.columns[WARP_SIZE] = Column(WARP_SIZE, "int", sizes)
+        for name in self._known_at_compile_time:
+            if name in self.formulas:
+                found = sorted(set(self._results[name].values()))
+                self.columns[name] = column_of(self.tuning.name, name, found)
+        if self.size:
+            self._require_integer_arithmetic(self.formulas["shared_memory"])
+
+    def _demands_of(self, choice: Choice) -> dict[Keys, Demand]:
+        cases = self.cases(choice, self.demand_keys)
+        return {tuple(keys.values()): self.demand_of(choice, keys) for keys in cases}
 
     def _evaluate(self, name: str, choice: Choice, inputs: Values) -> Scalar:
         formula = self.formulas[name]
@@ -206,19 +269,25 @@ class Table:
 
     def _require_a_gpu(self, choice: Choice, fit: Fit) -> None:
         """Raises unless the choice fits some GPU that it admits, for at least one set of keys."""
-        admitted = [gpu for gpu in fit.facts.architectures.values() if choice.admits(gpu.number)]
+        admitted = fit.admitted(choice)
+        if not self.names_other_vendors:
+            admitted = [gpu for gpu in admitted if gpu.vendor == self.first_vendor]
         able = fit.able(choice.needs)
         if not admitted or not able:
             return  # an overlay may have removed what it is for
-        gpus = [gpu for gpu in admitted if gpu.number in able]
+        gpus = [gpu for gpu in admitted if gpu.target in able]
         if not gpus:
             problem = f"none of its gpus has {' and '.join(choice.needs)}; change one of the two"
             raise ArchgenError(problem, choice.place)
-        demands = self.demands[choice.position]
-        if all(fit.problem(each, gpu) for each in demands.values() for gpu in reversed(gpus)):
+        gpus = [gpu for gpu in gpus if self.demands(choice.position, gpu)]
+        asked = (
+            (x, gpu) for gpu in gpus[::-1] for x in self.demands(choice.position, gpu).values()
+        )
+        if all(fit.problem(demand, gpu) for demand, gpu in asked):
+            largest = max(gpus, key=lambda gpu: gpu.max_shared_memory_per_block)
+            demands = self.demands(choice.position, largest)
             keys, demand = min(demands.items(), key=lambda item: item[1].shared_memory)
             named = dict(zip(self.demand_keys, keys, strict=True))
-            largest = max(gpus, key=lambda gpu: gpu.max_shared_memory_per_block)
             raise ArchgenError(
                 f"this choice fits no GPU that it admits: {_with(named)}on "
                 f"{largest.target}, {fit.problem(demand, largest)}; make it smaller",
@@ -229,7 +298,7 @@ class Table:
 @lru_cache(maxsize=1)  # a JIT compiler asks again for every kernel
 def tables_of(database: Database) -> dict[str, Table]:
     """Each tuning's table, by name. Raises if an expression is wrong, or a choice is impossible."""
-    fit = Fit(database.nvidia)
+    fit = Fit(database.runtimes)
     tables = {name: Table(tuning, fit) for name, tuning in database.tunings.items()}
     taken = set(tables)
     for table in tables.values():
