@@ -19,7 +19,7 @@ from .model.occupancy import Kernel, Occupancy
 from .model.tuning import Scalar
 from .model.versions import Version
 from .tunings import choosing
-from .vendors.nvidia.cuobjdump import Cuobjdump
+from .vendors.contents import Tools
 from .vendors.registry import formats
 
 
@@ -258,7 +258,7 @@ def inspect(
     max_stack: int | None = None,
     database: Database | None = None,
 ) -> Inspection:
-    """Look into built files with cuobjdump, as `archgen inspect` does. Nothing is loaded or run.
+    """Look into built files, as `archgen inspect` does. Nothing is loaded or run.
 
     Args:
         files: Binaries, wheels or folders.
@@ -283,7 +283,7 @@ def inspect(
         read.optional_number("max_stack", max_stack),
     )
     paths = read.paths("files", files)
-    return inspect_files(_database(database).nvidia, paths, Cuobjdump(), demands)
+    return inspect_files(_database(database), paths, Tools(), demands)
 
 
 def render_headers(

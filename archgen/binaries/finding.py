@@ -12,7 +12,7 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from ..errors import ArchgenError, Place, quoted
-from ..vendors.nvidia.binary_formats import MAGIC_BYTES, is_binary
+from ..vendors.binary_formats import MAGIC_BYTES, is_binary
 
 MAX_UNPACKED_BYTES = 16 << 30
 

@@ -7,10 +7,9 @@ from dataclasses import asdict
 from ..binaries.inspection import Demands, inspect_files
 from ..binaries.report import Binary
 from ..binaries.short_names import abridged_kernels
+from ..database.database import Database
 from ..errors import abridged, plural
-from ..vendors.nvidia.cuobjdump import Cuobjdump
-from ..vendors.nvidia.facts import CudaFacts
-from ..vendors.nvidia.targets import Target
+from ..vendors.contents import Tools
 from . import project
 from .printing import RUNS_IN_WORDS, print_json, print_table, tell, with_driver
 
@@ -18,9 +17,9 @@ _KERNELS_SHOWN = 20
 
 
 def run(args: Namespace) -> int:
-    facts = project.database(args).nvidia
+    database = project.database(args)
     demands = Demands(args.require, args.allow_missing, args.kernels, args.threads, args.max_stack)
-    found = inspect_files(facts, args.files, Cuobjdump(args.cuobjdump, args.timeout), demands)
+    found = inspect_files(database, args.files, Tools(args.cuobjdump, args.timeout), demands)
     lists_kernels = args.kernels is not None or args.threads is not None
     if args.json:
         print_json([_record(each, lists_kernels, args.threads) for each in found.binaries])
@@ -33,7 +32,7 @@ def run(args: Namespace) -> int:
             alike.setdefault((binary.images, *binary.gpus.values()), []).append(binary)
         for position, binaries in enumerate(alike.values()):
             print(end="\n" if position else "")
-            _print_support(facts, binaries, args.all)
+            _print_support(database, binaries, args.all)
     for message in (*found.notes, *found.failures):
         tell(message)
     return 1 if found.failures else 0
@@ -54,7 +53,7 @@ def _listed(names: Sequence[str], in_full: bool) -> str:
     return "".join(f"\n  {name}" for name in names) if in_full else f" {abridged_kernels(names)}"
 
 
-def _print_support(facts: CudaFacts, alike: Sequence[Binary], in_full: bool) -> None:
+def _print_support(database: Database, alike: Sequence[Binary], in_full: bool) -> None:
     binary = alike[0]
     files = [each.file for each in alike]
     print("\n".join(files) if in_full else abridged(files, width=1000))
@@ -62,8 +61,11 @@ def _print_support(facts: CudaFacts, alike: Sequence[Binary], in_full: bool) -> 
     table = [("GPU", "runs", "from", "lacks", "products")]
     lacking: dict[tuple[str, ...], list[str]] = {}
     for name, support in binary.gpus.items():
-        gpu = facts.architectures.get(Target.parse(name).number)
-        products = ", ".join(facts.products_of(gpu)[:3]) if gpu else "not in the database"
+        vendor = database.vendor_of(name)
+        info = vendor.targets.get(vendor.parse_target(name))
+        products = "not in the database"
+        if info:
+            products = ", ".join(vendor.products_of(info.architecture)[:3])
         lacks = plural(len(support.missing), "kernel") if support.missing else ""
         origin = with_driver(support.image or "", support.driver)
         table.append((name, RUNS_IN_WORDS[support.runs], origin, lacks, products))

@@ -73,6 +73,10 @@ class Catalog:
             fix = f"did you mean {meant}?"
         raise ArchgenError(f"{quoted(name)} is not in the database; {fix}")
 
+    def products_of(self, gpu: Any) -> tuple[str, ...]:
+        products: tuple[str, ...] = gpu.products
+        return products
+
     def gpu_named(self, text: str) -> Hashable:
         """The target of the one GPU that the text names. The database need not have it."""
         gpu = self.products.named(text)

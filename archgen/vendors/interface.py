@@ -9,6 +9,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from ..cpp import Branch, Condition, Term
@@ -28,7 +29,9 @@ from ..model.gpu import MACRO_LIMITS, Architecture, TargetInfo
 from ..model.image import Image
 from ..model.occupancy import Calculator, Kernel
 from . import lists, staleness
+from .binary_formats import Format
 from .compiler import Compiler
+from .contents import Contents, Tools
 from .runtime import Runtime
 from .staleness import Restated
 
@@ -122,6 +125,10 @@ class Vendor(Catalog, ABC):
     def runtime(self) -> Runtime | None:
         """For the tunings, `best_target` and `inspect`."""
         return self.runtime_type(self) if self.runtime_type and self.architectures else None
+
+    def read_binary(self, path: Path, name: str, kind: Format, tools: Tools) -> Contents | None:
+        """The vendor's code in that file; None if it has none. `name` is for messages."""
+        return None
 
     # ---- Occupancy ----
 

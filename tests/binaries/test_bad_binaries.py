@@ -32,13 +32,13 @@ def wheel(name, content):
 def test_no_gpu_code(refused, write):
     Path("empty").mkdir()
     for path in (shutil.which("true"), write("a.txt", "hi"), "empty", wheel("a.py", "")):
-        assert refused(path) == f"{path}: no code for NVIDIA GPUs is in it\n"
+        assert refused(path) == f"{path}: no code for NVIDIA or AMD GPUs is in it\n"
     assert "no such file" in refused("absent.so")
 
 
 def test_no_gpu_code_beside_a_good_file(cli, built):
     files = [built("S90"), shutil.which("true")]
-    assert "no code for NVIDIA GPUs" in cli("inspect", *files).err
+    assert "no code for NVIDIA or AMD GPUs" in cli("inspect", *files).err
     cli("inspect", *files, "--require=9.0", status=1)
 
 

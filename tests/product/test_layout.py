@@ -61,8 +61,7 @@ def test_amds_code_is_reached_through_the_interface_alone():
 
 def test_nvidias_code_is_imported_only_by_what_serves_cuda_alone():
     serves_cuda = re.compile(
-        r"archgen\.(vendors\.(nvidia\..*|registry)|(tunings|tune|binaries|audit)\..*"
-        r"|database\.(database|tunings)|cli\.(tunings|inspect)|api)"
+        r"archgen\.(vendors\.(nvidia\..*|registry)|audit\..*|database\.database|tunings\.rendering)"
     )
     importers = importers_of("archgen.vendors.nvidia")
     assert importers

@@ -106,6 +106,9 @@ def test_code_that_is_built_for_wide_waves_gets_them(cli, rendered):
     lines = run(program).splitlines()
     assert lines[1] == "gfx1100: wave 64, choice 4 with 128, choice 4 with 128, gfx1100, 1 run"
     assert lines[3].startswith("gfx1201: wave 32, no choice")
+    assert (
+        "<choice 4 of product<16> in wide waves, Any>" in cli("inspect", program, "--kernels").out
+    )
 
 
 @pytest.mark.compiler

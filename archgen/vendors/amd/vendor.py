@@ -1,12 +1,15 @@
 """AMD's side of the vendor interface."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from ...documents.overlay import Merged
 from ...model.flags import Flags
 from ...model.gpu import Architecture, TargetInfo
 from ...model.occupancy import Calculator, Kernel
+from ..binary_formats import Format
+from ..contents import Contents, Tools
 from .facts import FACTS, AmdFacts
 from .lists import OPTION, SEPARATORS, AmdImage, parse_image, spell_targets
 from .occupancy import AmdCalculator
@@ -37,6 +40,16 @@ class Amd(AmdFacts):
 
     def spell(self, images: Sequence[AmdImage], notes: Sequence[str], format: str) -> Flags:
         return spell_targets(images, notes, format)
+
+    def read_binary(self, path: Path, name: str, kind: Format, tools: Tools) -> Contents | None:
+        if not kind.may_hold_amd_code:
+            return None
+        # Their libraries would slow the start of every command.
+        from .code_objects import read_units
+        from .contents import AmdContents
+
+        units = read_units(path, name, kind)
+        return AmdContents(HipRuntime(self), units) if units else None
 
     def calculator(self, target: str, kernel: Kernel) -> Calculator:
         return AmdCalculator(self, self.lookup(target), kernel)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...errors import ArchgenError, Place
 from ...model.versions import Version
 from ...programs import DEFAULT_TIMEOUT, Run, Stream, checked_timeout
-from .binary_formats import Format, format_of
+from ..binary_formats import Format
 from .targets import CudaImage, Kind, Target
 from .toolkit import find_program
 
@@ -31,7 +31,7 @@ _CUBIN_TARGET = re.compile(rb"-arch (sm_\w+)|(?i:elf): .*?\bsm=(\w+)")
 _NO_CODE = "does not contain device code"
 
 
-class Usage(NamedTuple):
+class Resources(NamedTuple):
     symbol: str
     target: Target
     registers: int
@@ -44,7 +44,7 @@ class Usage(NamedTuple):
 class Listing:
     ptx_versions: dict[CudaImage, Version] = field(default_factory=dict)
     kernels: dict[CudaImage, set[str]] = field(default_factory=dict)
-    usages: set[Usage] = field(default_factory=set)
+    usages: set[Resources] = field(default_factory=set)
 
     def add(self, heading: re.Match[bytes]) -> CudaImage | None:
         target = Target.match(heading[2].decode())
@@ -64,8 +64,7 @@ class Cuobjdump:
         self.path = named or find_program("cuobjdump", "--cuobjdump PATH", package)
         self.timeout = None if timeout is None else checked_timeout(timeout)
 
-    def read(self, path: Path, name: str) -> Listing:
-        kind = format_of(path, name)
+    def read(self, path: Path, name: str, kind: Format) -> Listing:
         listing = self._read_images(path, name, kind)
         if kind.is_linked and kind.has_relocatable_code:
             self._add_relocatable_ptx(listing, path, name)
@@ -94,7 +93,9 @@ class Cuobjdump:
                     stack = int(found[3]) if found[3].isdigit() else None
                     is_final = part.is_linked or not part.has_relocatable_code
                     listing.usages.add(
-                        Usage(symbol, image.target, int(found[2]), stack, int(found[4]), is_final)
+                        Resources(
+                            symbol, image.target, int(found[2]), stack, int(found[4]), is_final
+                        )
                     )
         if next(members, None) is not None:
             problem = "cuobjdump stopped at a member that is no object file"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, Self
 
 from ...cpp import Branch, Term
@@ -10,10 +11,14 @@ from ...documents.overlay import Merged
 from ...model.flags import BuildCoverage, Flags, ListRequest
 from ...model.gpu import Architecture, TargetInfo
 from ...model.occupancy import Calculator, Kernel
+from ..binary_formats import Format
+from ..contents import Contents, Tools
 from ..interface import in_kib
 from ..staleness import Restated
 from . import staleness
 from .build import Builder
+from .contents import CudaContents
+from .cuobjdump import Cuobjdump
 from .facts import INHERITED_LIMITS, LIMITS, CudaFacts
 from .lists.formats import FORMATS, as_built, spell
 from .lists.resolve import Resolution, resolve
@@ -81,6 +86,12 @@ class Nvidia(CudaFacts):
             drop_unsupported=request.drop_unsupported,
             tool=self.tools.get(self.format_of(request)),
         )
+
+    def read_binary(self, path: Path, name: str, kind: Format, tools: Tools) -> Contents | None:
+        if not kind.may_hold_cuda_code:
+            return None
+        listing = Cuobjdump(tools.cuobjdump, tools.timeout).read(path, name, kind)
+        return CudaContents(self, listing) if listing.kernels else None
 
     def calculator(self, target: str, kernel: Kernel) -> Calculator:
         return CudaCalculator(self.common, self.lookup(target), kernel)
