@@ -1,4 +1,4 @@
-"""Writes C++ for people to read: `#if` chains and tables, with one GPU to a line."""
+"""Writes C++ and CMake for people to read: `#if` chains and tables, with one GPU to a line."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -136,3 +136,13 @@ def as_literal(value: int) -> str:
 
 def as_prose(value: int) -> str:
     return f"2^{value.bit_length() - 1}" if _is_large_power_of_two(value) else str(value)
+
+
+def cmake_set(name: str, items: Iterable[object]) -> str:
+    """Sets one of the facts in archgen.cmake."""
+    line = "  set(" + " ".join([f"archgen_{name}", *map(str, items)]) + ")"
+    if len(line) <= WIDTH:
+        return line
+    return textwrap.fill(
+        line, WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )

@@ -19,6 +19,8 @@ from .sources import BUILT_IN_PREFIX
 _NO_TOOLKIT = 999_999  # in place of CUDA_VERSION, and later than any
 # The functions of archgen.cmake, and not its variables.
 _CMAKE_FUNCTION = re.compile(r"(?<=\b_)archgen(?=_)|\barchgen(?=_(?:flags|set_architectures)\b)")
+# Lines that depend on whether the output has AMD's targets.
+_BY_VENDOR = re.compile(r" *# WITH AMD\n(.*?)(?: *# WITHOUT\n(.*?))? *# END\n", re.DOTALL)
 
 
 def template_variables(database: Database) -> dict[str, Any]:
@@ -51,7 +53,8 @@ def _borrow(context: Context, header: str, block: str, **variables: object) -> s
 
 
 @cache
-def _cmake_part(name: str, prefix: str) -> str:
+def _cmake_part(name: str, prefix: str, has_amd: bool) -> str:
     """A file of plain CMake from templates/_cmake, with its functions renamed for the prefix."""
     text = (paths.TEMPLATES / "_cmake" / f"{name}.cmake").read_text("utf-8")
+    text = _BY_VENDOR.sub(r"\1" if has_amd else r"\2", text)
     return _CMAKE_FUNCTION.sub(prefix.lower(), text)

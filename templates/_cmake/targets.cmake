@@ -31,7 +31,24 @@ function(archgen_set_architectures target)
   if(own_DROP_UNSUPPORTED)
     list(APPEND arguments DROP_UNSUPPORTED)
   endif()
+  # WITH AMD
+  _archgen_is_for_amd(is_amd "${own_ARCHITECTURES}" "${own_CUDA}")
+  if(is_amd)
+    set(language HIP)
+    archgen_flags(flags ${arguments})
+  else()
+    set(language CUDA)
+    _archgen_compiler_flags(flags ${arguments})
+  endif()
+  get_property(earlier TARGET ${target} PROPERTY ARCHGEN_LANGUAGE)
+  if(earlier AND NOT earlier STREQUAL language)
+    message(FATAL_ERROR "archgen: ${target} is given both vendors' architectures; move one "
+      "vendor's sources to a target of their own")
+  endif()
+  set_property(TARGET ${target} PROPERTY ARCHGEN_LANGUAGE ${language})
+  # WITHOUT
   _archgen_compiler_flags(flags ${arguments})
+  # END
   if(flags STREQUAL "" AND NOT own_OPTIONAL)
     message(FATAL_ERROR "archgen: no architecture is left for ${target} ${own_SOURCES}; "
       "widen the list, or mark the SOURCES as OPTIONAL")
@@ -62,7 +79,14 @@ function(archgen_set_architectures target)
 
   # A source's flags add to its target's, so nothing is applied until every call is in.
   get_property(is_deferred TARGET ${target} PROPERTY ARCHGEN_DEFERRED)
+  # WITH AMD
+  if(NOT is_deferred AND is_amd)
+    set_property(TARGET ${target} PROPERTY ARCHGEN_DEFERRED TRUE)
+    _archgen_defer("${CMAKE_SOURCE_DIR}" _archgen_apply_to_hip ${target})
+  elseif(NOT is_deferred)
+  # WITHOUT
   if(NOT is_deferred)
+  # END
     set_property(TARGET ${target} PROPERTY ARCHGEN_DEFERRED TRUE)
     set_property(TARGET ${target} PROPERTY ARCHGEN_COMPILER
       "${CMAKE_CUDA_COMPILER_ID};${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION}")
@@ -120,6 +144,9 @@ function(_archgen_apply_to_sources out target own_sources)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
   get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)
   get_property(target_flags TARGET ${target} PROPERTY ARCHGEN_FLAGS)
+  # WITH AMD
+  get_property(own_language TARGET ${target} PROPERTY ARCHGEN_LANGUAGE)
+  # END
   set(unseen "${own_sources}")
   set(all_flags "")
   foreach(source IN LISTS sources)
@@ -135,8 +162,13 @@ function(_archgen_apply_to_sources out target own_sources)
       if(NOT flags)
         list(REMOVE_ITEM sources "${source}")
       endif()
+    # WITH AMD
+    elseif(language STREQUAL own_language)
+      if(NOT target_flags AND language STREQUAL "CUDA")
+    # WITHOUT
     elseif(language STREQUAL "CUDA")
       if(NOT target_flags)
+    # END
         _archgen_inherited_flags(target_flags ${target})
       endif()
       set(flags "${target_flags}")

@@ -1,7 +1,8 @@
 """AMD's chains and tables, as the headers and archgen.cmake spell them."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...cpp import (
     WIDTH,
@@ -10,10 +11,11 @@ from ...cpp import (
     Condition,
     Term,
     branches_by_value,
+    cmake_set,
     define_by,
     switch_cases,
 )
-from .facts import FIRST_GENERIC, AmdFacts, gfx_number, is_generic
+from .facts import FIRST_GENERIC, SPIRV, AmdFacts, gfx_number, is_generic
 
 # In the order of the C++ struct AmdArch.
 _FIELDS = (
@@ -103,3 +105,34 @@ class AmdTables:
             test = f"      return detail::is_one_of(feature, {', '.join(named)});"
             lines += textwrap.wrap(test, WIDTH, subsequent_indent=" " * 10)
         return "\n".join(lines)
+
+    def cmake_facts(self) -> str:
+        return "\n".join(self._cmake_lines())
+
+    def _cmake_lines(self) -> Iterator[str]:
+        facts = self.facts
+        # CMake's regular expressions cannot count.
+        pattern = f"gfx[1-9][0-9][0-9]?[0-9a-f]|gfx[1-9][0-9]?(-[0-9])?-generic|{SPIRV}"
+        yield cmake_set("amd_pattern", [f'"{pattern}"'])
+        yield cmake_set("amd_targets", facts.targets)
+        yield cmake_set("amd_undescribed", sorted(facts.undescribed))
+
+        names = dict.fromkeys(gpu.name.lower() for gpu in facts.architectures.values())
+        words = [name for name in names if re.fullmatch(r"[\w.+-]+", name, re.ASCII)]
+        yield "\n" + cmake_set("amd_names", words)
+        for name in words:
+            yield cmake_set(f"amd_name_{name}", (gpu.target for gpu in facts.generation(name)))
+
+        yield "\n  # The targets that each target feature may follow."
+        passes = facts.limits_by_target.values()
+        for name in sorted({name for gpu in passes for name in gpu.target_features}):
+            yield cmake_set(
+                f"amd_sets_{name}", (x.target for x in passes if name in x.target_features)
+            )
+
+        yield "\n  # The targets that have each feature."
+        yield cmake_set("amd_features", facts.features)
+        for name in facts.features:
+            yield cmake_set(
+                f"amd_has_{name}", (x for x, info in facts.targets.items() if info.has(name))
+            )
