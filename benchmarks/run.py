@@ -53,6 +53,7 @@ TUNINGS = """tunings:
       - {cached: false}
 """
 CUBLAS = "nvidia-cublas==13.11.0.59"
+BITSANDBYTES = "bitsandbytes==0.51.0"
 CURAND = ROOT / ".tools" / "curand"
 OWN_MEMORY = """import resource, archgen.cli
 archgen.cli.main()
@@ -276,6 +277,19 @@ def inspect() -> None:
         said = subprocess.check_output([sys.executable, "-c", OWN_MEMORY, *arguments], text=True)
         report(f"{name}, own memory", int(said.split()[-1]) / 1024, 300, "MB", "the goal", 1)
         report(f"{name}, all memory", ours.megabytes, theirs.megabytes, "MB", "cuobjdump", None)
+    inspect_both_vendors(cuobjdump)
+
+
+def inspect_both_vendors(cuobjdump: Path) -> None:
+    once([sys.executable, "-m", "pip", "install", "--no-deps", "--target=.", BITSANDBYTES])
+    rocm, cuda = (
+        [ARCHGEN, "inspect", "--cuobjdump", cuobjdump, *Path("bitsandbytes").glob(f"*_{name}*.so")]
+        for name in ("rocm", "cuda")
+    )
+    ours, theirs = in_turns(15, partial(once, rocm), partial(once, cuda))
+    name = "inspect, ROCm libraries"
+    report_time(name, ours, theirs, "the same wheel's CUDA libraries", 2)
+    report(f"{name}, memory", ours.megabytes, 300, "MB", "the goal", 1)
 
 
 def gpu() -> None:
