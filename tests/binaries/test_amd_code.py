@@ -215,6 +215,11 @@ def test_a_truncated_bundle_in_a_whole_library(cli, hip, write):
     assert "truncated" in refused(cli, "a.o")
 
 
+def test_an_entry_that_holds_no_code(cli, write):
+    path = write("a.hipfb", bundle(("hipv4-amdgcn-amd-amdhsa--gfx942", bytes(4096))))
+    assert "damaged" in refused(cli, path)
+
+
 def compressed(data, stated, method=1):
     packed = zstandard.compress(data) if method else zlib.compress(data)
     return b"CCOB" + struct.pack("<HHQQ8x", 3, method, 32 + len(packed), stated) + packed

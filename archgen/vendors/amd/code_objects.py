@@ -21,14 +21,15 @@ from elftools.elf.sections import NoteSection
 
 from ...errors import ArchgenError, Place
 from ...model.occupancy import Kernel
-from ..binary_formats import AMD_SECTION, BUNDLE, DAMAGED, ELF, Format
+from ..binary_formats import AMD_SECTION, BUNDLE, DAMAGED, Format
 from .bundles import Bundles, Unreadable
 from .facts import SPIRV, AmdFacts
 from .lists import AmdImage
 
 _METADATA_NOTE = ("AMDGPU", 32)  # its owner and its type
-_TARGET_ID = re.compile(rf"amdhsa-\w*-((?:{AmdFacts.target_pattern}|{SPIRV})(?::\w+[+-])*)$")
+_TARGET_ID = re.compile(rf"amdhsa-(?:\w*-)?((?:{AmdFacts.target_pattern}|{SPIRV})(?::\w+[+-])*)$")
 _FOR_AMD = b"-amd-amdhsa"
+_BITCODE, _SPIRV_MODULE = b"BC\xc0\xde", b"\x03\x02\x23\x07"
 _DAMAGE = (
     *(ValueError, KeyError, TypeError, OverflowError, AssertionError),
     *(ELFError, ConstructError, zlib.error, zstandard.ZstdError, msgpack.UnpackException),
@@ -77,20 +78,24 @@ def _in_host_code(file: BinaryIO) -> Iterator[Unit]:
             "its AMD code is in .kpack files, which archgen does not read; leave it out"
         )
     if ".llvm.offloading" in sections and _FOR_AMD in sections[".llvm.offloading"].data():
-        raise Unreadable("its AMD code waits for a device link; inspect the linked file instead")
+        raise Unreadable(
+            "its AMD code is in LLVM's newer offload format, which archgen does not read; if it is "
+            "HIP, inspect the linked file instead"
+        )
     code = sections.get(AMD_SECTION.decode())
     if code and code["sh_type"] != "SHT_NOBITS":  # as in a file of debugging symbols
         yield from map(_unit, Bundles(file, code["sh_offset"], code["sh_size"]))
     # An object that is built with -fgpu-rdc has a section for each target.
-    yield _unit((name, b"") for name in sections if name.startswith(BUNDLE.decode()))
+    yield _unit((name, _BITCODE) for name in sections if name.startswith(BUNDLE.decode()))
 
 
 def _unit(entries: Iterable[tuple[str, bytes]]) -> Unit:
-    return {
-        _image(name): _code_object(io.BytesIO(code))[1] if code.startswith(ELF) else None
-        for name, code in entries
-        if _FOR_AMD.decode() in name
-    }
+    unit: Unit = {}
+    for name, code in entries:
+        if _FOR_AMD.decode() in name:
+            is_compiled = not code.startswith((_BITCODE, _SPIRV_MODULE))
+            unit[_image(name)] = _code_object(io.BytesIO(code))[1] if is_compiled else None
+    return unit
 
 
 def _image(name: str) -> AmdImage:
