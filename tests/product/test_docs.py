@@ -9,7 +9,7 @@ import re
 import shutil
 
 import pytest
-from support.compilers import CUDA, SCRIPTS, attempt, clang
+from support.compilers import CUDA, SCRIPTS, attempt, clang, lld
 from support.facts import GENERATED, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *ROOT.glob("examples/*/README.md")]
@@ -28,6 +28,7 @@ def test_the_commands_print_what_the_page_shows(write, project, page):
         shutil.copytree(page.parent, project, dirs_exist_ok=True)
     if "clang-22" in page.read_text():
         clang()
+        lld()
     environment = os.environ | {"PATH": f"{SCRIPTS}:{CUDA / 'bin'}:{os.environ['PATH']}"}
     for language, text in BLOCK.findall(page.read_text()):
         if name := FILE_NAME.match(text):
