@@ -1,7 +1,8 @@
 """The one error that users see, and where in their files it points."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -34,6 +35,15 @@ class NotATarget(ArchgenError):
     def __init__(self, text: str, fix: str, place: Place | None = None) -> None:
         super().__init__(f"{quoted(text)} is not a target; {fix}", place)
         self.text, self.place = text, place
+
+
+@contextmanager
+def pointing_to(place: Place | None) -> Iterator[None]:
+    """Gives a place to an error from code that does not know where its text was written."""
+    try:
+        yield
+    except ArchgenError as error:
+        raise ArchgenError(str(error), place) from None
 
 
 def quoted(text: str) -> str:

@@ -1,11 +1,10 @@
 """Builds each tuning from its entry, and checks its names and values."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..documents.readers import Reader, Value
-from ..errors import ArchgenError, Place, quoted, unknown
+from ..errors import ArchgenError, Place, pointing_to, quoted, unknown
 from ..model.gpu import Architecture
 from ..model.tuning import (
     DEMANDS,
@@ -156,7 +155,7 @@ class _Builder:
 
     def measured_gpu(self, written: Value) -> Architecture | None:
         vendor = self.database.vendor_of(written.value)
-        with _pointing_to(written.place):
+        with pointing_to(written.place):
             target = vendor.gpu_named(written.value)
         if target in vendor.targets:
             return vendor.targets[target].architecture
@@ -222,7 +221,7 @@ class _Builder:
             text: str = written.value
             ends = _GPU_RANGE.fullmatch(text)
             names = ends.groups() if ends else [text.removesuffix("+")]
-            with _pointing_to(written.place):
+            with pointing_to(written.place):
                 runtime = self.runtime_of(names[0])
                 ranges = _ranges(runtime, text, names)
             found.setdefault(runtime.facts.name, {}).update(dict.fromkeys(ranges))
@@ -269,14 +268,6 @@ def _ranges(runtime: Runtime, text: str, names: Sequence[str]) -> list[Range]:
     if min(first) > max(last):
         raise ArchgenError(f"{quoted(text)} is empty; put the older first")
     return [Range(min(first), max(last))]
-
-
-@contextmanager
-def _pointing_to(place: Place) -> Iterator[None]:
-    try:
-        yield
-    except ArchgenError as error:
-        raise ArchgenError(str(error), place) from None
 
 
 def _without_nulls(entries: Mapping[str, Value]) -> dict[str, Value]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...database.database import Database
-from ...errors import ArchgenError, Place
+from ...errors import ArchgenError, Place, pointing_to
 from ...files import display, read_input
 from ...model.versions import Version
 from ...vendors.nvidia.lists.parse import parse_list
@@ -66,12 +66,10 @@ class Build(NamedTuple):
 
 def targets_in(database: Database, text: str, place: Place | None = None) -> frozenset[Target]:
     """The targets that a list names. Words such as all-major are read as in the newest toolkit."""
-    try:
+    with pointing_to(place):
         facts = database.nvidia
         images = parse_list(facts, text, facts.newest_toolkit, "list of targets").images
         return frozenset(facts.info(image.compiled_for).target for image in images)
-    except ArchgenError as error:
-        raise ArchgenError(str(error), place) from None
 
 
 def macro_option(text: str) -> tuple[str, Meaning]:
@@ -206,10 +204,8 @@ def _asks_for_hip(option: str, value: str) -> bool:
 
 
 def _images_in(database: Database, flags: str, place: Place) -> frozenset[Target]:
-    try:
+    with pointing_to(place):
         images = parse_list(database.nvidia, flags, database.nvidia.newest_toolkit).images
-    except ArchgenError as error:
-        raise ArchgenError(str(error), place) from None
     return frozenset(image.compiled_for for image in images)
 
 
