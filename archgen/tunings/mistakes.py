@@ -20,10 +20,10 @@ from .table import Table, tables_of
 def warnings_about(database: Database, only: str | None = None) -> list[str]:
     """The warnings about every tuning, or about one."""
     found: list[str] = []
+    fit = Fit(database.runtimes)
     for name, table in tables_of(database).items():
         if only in (None, name):
             found += table.tuning.warnings
-            fit = Fit(database.runtimes)
             problems = (*_unclear_names(table), *_never_taken(table, fit), *_stale(table, fit))
             for place, problem in (*problems, *_without_wide_waves(table)):
                 found.append(f"{place}: warning: {problem}")
