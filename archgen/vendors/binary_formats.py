@@ -10,11 +10,11 @@ from ..errors import ArchgenError, Place
 MAGIC_BYTES = 24
 DAMAGED = "it is truncated or damaged; build or download it again"
 
-ELF = b"\x7fELF"
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED_BUNDLE = b"CCOB"
 AMD_SECTION = b".hip_fatbin"
 
+_ELF = b"\x7fELF"
 _ARCHIVE = b"!<arch>\n"
 _FATBIN = b"\x50\xed\x55\xba"
 _WINDOWS = b"MZ"
@@ -46,7 +46,7 @@ class Format(NamedTuple):
 def is_binary(name: str, start: bytes) -> bool:
     is_windows_library = start.startswith(_WINDOWS) and name.endswith((".dll", ".pyd"))
     return is_windows_library or start.startswith(
-        (ELF, _ARCHIVE, _FATBIN, BUNDLE, COMPRESSED_BUNDLE)
+        (_ELF, _ARCHIVE, _FATBIN, BUNDLE, COMPRESSED_BUNDLE)
     )
 
 
@@ -66,7 +66,7 @@ def format_of(path: Path, name: str) -> Format:
                     may_hold_amd_code=any(x.may_hold_amd_code for x in members),
                     members=members,
                 )
-            return _elf(file, 0) if start.startswith(ELF) else Format()
+            return _elf(file, 0) if start.startswith(_ELF) else Format()
         except (struct.error, ValueError, OverflowError):
             raise ArchgenError(DAMAGED, Place(name)) from None
 
@@ -110,6 +110,6 @@ def _members(file: BinaryIO) -> Iterator[Format]:
         start, size = offset + _MEMBER_HEADER.size, int(digits)
         if not 0 <= size <= end - start:
             raise ValueError("past the end")
-        if _read(file, start, min(size, len(ELF))) == ELF:
+        if _read(file, start, min(size, len(_ELF))) == _ELF:
             yield _elf(file, start)._replace(offset=start, size=size)
         offset = start + size + size % 2

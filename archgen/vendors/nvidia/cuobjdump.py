@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...errors import ArchgenError, Place
 from ...model.versions import Version
-from ...programs import DEFAULT_TIMEOUT, Run, Stream, checked_timeout
+from ...programs import DEFAULT_TIMEOUT, Run, Stream
 from ..binary_formats import Format
 from .targets import CudaImage, Kind, Target
 from .toolkit import find_program
@@ -62,7 +62,7 @@ class Cuobjdump:
     def __init__(self, named: str | None = None, timeout: float | None = None) -> None:
         package = "nvidia-cuda-cuobjdump"
         self.path = named or find_program("cuobjdump", "--cuobjdump PATH", package)
-        self.timeout = None if timeout is None else checked_timeout(timeout)
+        self.timeout = timeout
 
     def read(self, path: Path, name: str, kind: Format) -> Listing:
         listing = self._read_images(path, name, kind)
