@@ -253,7 +253,7 @@ def inspect(
     *,
     require: ListLike | None = None,
     allow_missing: str | Iterable[str] = (),
-    kernels: str | None = None,
+    kernels: str | Iterable[str] | None = None,
     threads: int | None = None,
     max_stack: int | None = None,
     database: Database | None = None,
@@ -264,7 +264,7 @@ def inspect(
         files: Binaries, wheels or folders.
         require: The GPUs that must get every kernel, as an architecture list.
         allow_missing: Globs for the kernels that `require` does not ask for.
-        kernels: A glob for the kernels whose resources are wanted, such as "*".
+        kernels: Globs for the kernels whose resources are wanted, such as "*".
         threads: The block size for which to count resident blocks.
         max_stack: The most bytes of stack that one of those kernels may need.
         database: From `load`; by default the built-in one.
@@ -276,9 +276,9 @@ def inspect(
         ArchgenError: A file is damaged, none holds GPU code, or cuobjdump is missing or hangs.
     """
     demands = Demands(
-        None if require is None else read.target_list("require", require),
+        [] if require is None else [read.target_list("require", require)],
         read.texts("allow_missing", allow_missing),
-        read.optional_text("kernels", kernels),
+        read.texts("kernels", kernels or ()),
         read.optional_number("threads", threads),
         read.optional_number("max_stack", max_stack),
     )

@@ -16,16 +16,16 @@ from ..progress import counted
 from ..vendors.binary_formats import format_of
 from ..vendors.contents import Contents, Tools
 from .finding import Found, binaries_in
-from .report import Binary, Question, Report, matches
+from .report import Binary, Question, Report, matches, selects
 from .short_names import abridged_kernels
 
 _MAX_WORKERS = 4  # each may hold an unpacked library on disk
 
 
 class Demands(NamedTuple):
-    require: str | None = None
+    require: Sequence[str] = ()  # lists of GPUs
     allow_missing: Sequence[str] = ()
-    kernels: str | None = None
+    kernels: Sequence[str] = ()  # globs
     threads: int | None = None
     max_stack: int | None = None
 
@@ -63,7 +63,7 @@ def inspect_files(
     empty = _without_code(vendors_in, database.runtimes)
     if not binaries:
         raise ArchgenError("\n".join(empty) or "no file was named")
-    if demands.require is None:
+    if not demands.require:
         notes |= dict.fromkeys(empty)
     else:
         present = set().union(*vendors_in.values())
@@ -72,8 +72,10 @@ def inspect_files(
         for vendor in sorted(present.difference(question.gpus)):
             notes[f"--require names none of {vendor}'s GPUs, so its code is not judged"] = None
 
-    if question.kernels and not any(each.kernels for each in binaries):
-        problem = f"no cubin or AMD code object has a kernel that matches {question.kernels}"
+    for glob in question.kernels:
+        if any(selects(x.symbol, x.name, [glob]) for each in binaries for x in each.kernels):
+            continue
+        problem = f"no cubin or AMD code object has a kernel that matches {glob}"
         if demands.max_stack is None:
             notes[f"{problem}; PTX has no registers or stack yet"] = None
         else:
@@ -95,10 +97,9 @@ def _no_vendor(vendor: str) -> str:
 
 def _question(database: Database, demands: Demands) -> Question:
     require_within("threads", demands.threads, 1, database.common.max_threads_per_block)
-    parts = {} if demands.require is None else database.split_list(demands.require)
-    gpus = {vendor: database.runtime(vendor).gpus_named(text) for vendor, text in parts.items()}
     needs_kernels = demands.threads is not None or demands.max_stack is not None
-    return Question(gpus, demands.kernels or ("*" if needs_kernels else None), demands.threads)
+    globs = [glob or "*" for glob in demands.kernels] or (["*"] if needs_kernels else [])
+    return Question(database.gpus_named(demands.require), globs, demands.threads)
 
 
 @contextmanager

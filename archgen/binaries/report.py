@@ -45,7 +45,7 @@ class Binary:
 
 class Question(NamedTuple):
     gpus: Mapping[str, Sequence[NamedGpu]]  # those that are required, by vendor
-    kernels: str | None  # a glob
+    kernels: Sequence[str]  # globs
     threads: int | None
 
 
@@ -73,11 +73,11 @@ class Report:
         self._names |= readable(symbols.difference(self._names), self.note)
         return sorted({self._names[each] for each in symbols})
 
-    def _kernels(self, glob: str) -> list[KernelUsage]:
+    def _kernels(self, globs: Sequence[str]) -> list[KernelUsage]:
         """The kernels that match: largest stack first, then fewest blocks, then most registers."""
         symbols = self.contents.measured
         self.names(symbols)
-        wanted = {x for x in symbols if x == glob or matches(self._names[x], [glob])}
+        wanted = {x for x in symbols if selects(x, self._names[x], globs)}
         usages = self.contents.usages(wanted, self.question.threads)
         return sorted(
             (KernelUsage(self._names[each.symbol], *each) for each in usages),
@@ -109,8 +109,14 @@ def readable(symbols: Iterable[str], note: Callable[[str], None]) -> dict[str, s
     return dict(zip(listed, names, strict=True))
 
 
+def selects(symbol: str, name: str, globs: Sequence[str]) -> bool:
+    """Whether one of the values of --kernels is that kernel's symbol, or matches its name."""
+    return symbol in globs or matches(name, globs)
+
+
 def matches(name: str, globs: Iterable[str]) -> bool:
     """Whether a glob matches a kernel's name. `gemm` also matches `acme::gemm<64>`."""
     qualified = name.partition("<")[0]
-    spellings = {name, qualified, qualified.rpartition("::")[2]}
+    bare = qualified.rpartition("::")[2]
+    spellings = {name, qualified, bare, bare + name.removeprefix(qualified)}
     return any(fnmatchcase(each, glob) for glob in globs for each in spellings)

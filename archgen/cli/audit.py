@@ -124,7 +124,7 @@ class _Builds:
             (glob, targets_in(database, listed.text, listed.place()))
             for glob, listed in config.audit.files
         ]
-        self.only = None if args.targets is None else targets_in(database, args.targets)
+        self.only = frozenset(x for text in args.targets for x in targets_in(database, text))
         listed = config.audit.targets
         self.default = Build(
             self.only or (listed and targets_in(database, listed.text, listed.place())),
@@ -149,7 +149,7 @@ class _Builds:
         return list(dict.fromkeys(map(self._narrowed, builds or [default])))
 
     def _narrowed(self, build: Build) -> Build:
-        if self.only is None or build.targets is None:
+        if not self.only or build.targets is None:
             return build
         numbers = {target.number for target in self.only}
         return build._replace(targets=frozenset(x for x in build.targets if x.number in numbers))

@@ -14,9 +14,8 @@ def run(args: Namespace) -> int:
         raise ArchgenError("--json is for --coverage; pass both")
     text = ";".join(args.list)
     needs = [name for names in args.needs for name in features("--needs", names) or [names]]
-    request = ListRequest(
-        text, args.format, args.cuda, args.supported, needs, args.drop_unsupported
-    )
+    supported = ";".join(args.supported) if args.supported else None
+    request = ListRequest(text, args.format, args.cuda, supported, needs, args.drop_unsupported)
     database = project.database(args)
     if args.coverage:
         _print_coverage(database.vendor_of_list(text).coverage(request), args.json)

@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     database = project.database(args)
     demands = Demands(args.require, args.allow_missing, args.kernels, args.threads, args.max_stack)
     found = inspect_files(database, args.files, Tools(args.cuobjdump, args.timeout), demands)
-    lists_kernels = args.kernels is not None or args.threads is not None
+    lists_kernels = bool(args.kernels) or args.threads is not None
     if args.json:
         print_json([_record(each, lists_kernels, args.threads) for each in found.binaries])
     elif lists_kernels:

@@ -10,6 +10,7 @@ from .. import __version__
 from ..documents.readers import whole_number
 from ..programs import LOOKED_FOR
 from ..vendors.registry import VENDORS, compilers, formats
+from .printing import tell
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or H100"
 _COMPILER_FLAG = re.compile(r"-gencode|-arch|-code|--(generate|gpu|amdgpu|(no-)?(offload|cuda))-")
@@ -30,6 +31,21 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def size(text: str) -> int:
     """Reads a size as YAML spells it: 102400, 100KiB or 2^16."""
     return whole_number(text) or int(text)
+
+
+class _Single(argparse.Action):
+    """Stores an option's value, and says so if that replaces another."""
+
+    is_given = False
+
+    def __call__(
+        self, parser: Any, namespace: Any, values: Any, option_string: str | None = None
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        if self.is_given and earlier != values:
+            tell(f"note: {option_string} takes one value, so {values} replaces {earlier}")
+        self.is_given = True
+        setattr(namespace, self.dest, values)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -58,6 +74,7 @@ def _command(commands: Any, name: str, summary: str, *examples: str) -> Any:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # an abbreviation that works today would break with a new option
     )
+    parser.register("action", None, _Single)
     option = parser.add_argument
     _repeatable(option, "--data", "FILE", "a YAML overlay on the database", type=Path)
     option("--config", metavar="FILE", type=Path, help="default: the nearest archgen.toml")
@@ -147,7 +164,7 @@ def _flags(commands: Any) -> None:
     option("--cuda", metavar="X.Y", help="the toolkit's version (default: that of nvcc)")
     defaults = ", ".join(f"{vendor.formats[0]} for {vendor.name}" for vendor in VENDORS)
     option("--format", choices=formats(), help=f"default: {defaults}")
-    option("--supported", metavar="LIST", help="the targets that the source file can be built for")
+    _repeatable(option, "--supported", "LIST", "the targets that the source file can be built for")
     _repeatable(option, "--needs", "FEATURE", "a feature that the source file uses")
     _switch(option, "--drop-unsupported", "leave out targets that the toolkit lacks, and say so")
     _switch(option, "--coverage", "show which GPUs the build runs on, instead of the flags")
@@ -180,8 +197,8 @@ def _tunings(commands: Any) -> None:
     summary = "show which choice each GPU gets from a build"
     option = _command(commands, "tunings", summary, '--targets "8.0;9.0a" --require "A100;H100"')
     option("name", metavar="NAME", nargs="?", help="one tuning (default: all)")
-    option("--targets", metavar="LIST", required=True, help="what you build for")
-    option("--require", metavar="LIST", help="exit with 1 unless each of these GPUs gets a choice")
+    _repeatable(option, "--targets", "LIST", "what you build for", required=True)
+    _repeatable(option, "--require", "LIST", "exit with 1 unless each of these GPUs gets a choice")
     option("--device", metavar="NAME", help="the driver's name for the device")
     option("--sms", metavar="N", type=int, help="the device's number of SMs")
     option("--cuda", metavar="X.Y", help="the toolkit (default: the newest that has each target)")
@@ -215,7 +232,7 @@ def _audit(commands: Any) -> None:
         commands, "audit", summary, "csrc", 'csrc --targets "8.0;9.0a" --format sarif'
     )
     option("paths", metavar="PATH", nargs="+", type=Path, help="files or directories")
-    option("--targets", metavar="LIST", help="those you build for (default: every known target)")
+    _repeatable(option, "--targets", "LIST", "those you build for (default: every known target)")
     option("-p", dest="commands", metavar="FILE", type=Path, help="compile_commands.json")
     _repeatable(option, "-I", "DIR", "a directory of headers", dest="include", type=Path)
     _repeatable(option, "-D", "NAME[=VALUE]", "a macro of the build", dest="define")
@@ -239,9 +256,9 @@ def _inspect(commands: Any) -> None:
         'libacme.so --kernels "gemm*" --threads 256',
     )
     option("files", metavar="FILE", nargs="+", type=Path, help="binaries, wheels or folders")
-    option("--require", metavar="LIST", help="exit with 1 unless these GPUs get every kernel")
+    _repeatable(option, "--require", "LIST", "exit with 1 unless these GPUs get every kernel")
     _repeatable(option, "--allow-missing", "GLOB", "kernels that --require does not ask for")
-    option("--kernels", metavar="GLOB", nargs="?", const="*", help="list the kernels' resources")
+    _repeatable(option, "--kernels", "GLOB", "list the kernels' resources", nargs="?", const="*")
     option("--threads", metavar="N", type=int, help="also count the resident blocks of this size")
     option("--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more")
     _switch(option, "--all", "do not cut long lists and names")

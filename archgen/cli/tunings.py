@@ -37,14 +37,14 @@ def run(args: Namespace) -> int:
     names = [args.name] if args.name else list(database.tunings) or [""]
     tables = [tables_of(database)[tuning_named(database, name).name] for name in names]
     cuda = Version.parse(args.cuda) if args.cuda else None
-    built = database.split_list(args.targets)
-    asked = {} if args.require is None else database.split_list(args.require)
+    built = database.split_lists(args.targets)
+    asked = database.gpus_named(args.require)
     given = device_of(args.device, args.sms)
     listed, required = [], []
-    for vendor in built | asked:
+    for vendor in dict.fromkeys([*built, *asked]):
         runtime = database.runtime(vendor)
-        images = runtime.images_named(built[vendor], cuda) if vendor in built else []
-        named = runtime.gpus_named(asked[vendor]) if vendor in asked else []
+        images = [x for part in built.get(vendor, []) for x in runtime.images_named(part, cuda)]
+        named = asked.get(vendor, [])
         loaded = runtime.loaded_on_each(images, named, cuda)
         gpu = partial(_gpu, runtime, given, cuda)
         listed += [gpu(name, row, _only_product(named, name)) for name, row in loaded.items()]

@@ -1,6 +1,6 @@
 """The loaded database: each vendor's catalog, and the project's macros and tunings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
@@ -12,7 +12,7 @@ from ..model.tuning import Tuning
 from ..vendors.interface import Vendor
 from ..vendors.nvidia.facts import Common, CudaArchitecture, CudaFacts, CudaFeature, CudaTargetInfo
 from ..vendors.nvidia.targets import Target
-from ..vendors.runtime import Runtime
+from ..vendors.runtime import NamedGpu, Runtime
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,22 @@ class Database:
                 parts[vendor.name] = own
         has_more = not parts or self.vendors[0].list_words(text)
         return ({self.vendors[0].name: text} if has_more else {}) | parts
+
+    def split_lists(self, texts: Iterable[str]) -> dict[str, list[str]]:
+        """Each vendor's parts of several lists. They stay apart, so that an empty one is seen."""
+        parts: dict[str, list[str]] = {}
+        for text in texts:
+            for vendor, part in self.split_list(text).items():
+                parts.setdefault(vendor, []).append(part)
+        return parts
+
+    def gpus_named(self, lists: Iterable[str]) -> dict[str, list[NamedGpu]]:
+        """The GPUs that the lists name, each once, by their vendor's name."""
+        found = {}
+        for vendor, parts in self.split_lists(lists).items():
+            named = (gpu for part in parts for gpu in self.runtime(vendor).gpus_named(part))
+            found[vendor] = list(dict.fromkeys(named))
+        return found
 
     def flags(self, request: ListRequest) -> Flags:
         """The flags for one vendor's list. What only another's targets can build gets none."""

@@ -100,3 +100,17 @@ def test_long_lists_are_cut(cli, built):
 def test_a_terminal_sees_progress(cli, built, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "binary 2/2" in cli("inspect", built("S80"), built("S90")).err
+
+
+def test_repeated_options_add_up(cli, built):
+    said = cli("inspect", built("S90a"), "--require=A100", "--require=H100", status=1).err
+    assert "sm_80 gets no image" in said
+    path = built("S90", text=STACKS)
+    cli("inspect", path, "--max-stack=0", "--kernels=gather", "--kernels=plain", status=1)
+    assert len(archgen.inspect(path, kernels=["gather<64>", "plain"]).binaries[0].kernels) == 2
+
+
+def test_each_glob_must_match_a_kernel(cli, built):
+    globs = ("--kernels=scael", "--kernels=scale")
+    assert "matches scael" in cli("inspect", built("S90"), *globs).err
+    assert "matches scael" in cli("inspect", built("S90"), *globs, "--max-stack=0", status=1).err

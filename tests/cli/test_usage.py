@@ -51,3 +51,31 @@ def test_text_that_the_terminal_cannot_show_gives_no_traceback(write, monkeypatc
     assert (
         r"Amp\xe8re" in attempt(sys.executable, "-m", "archgen", "list", "--data", overlay).stdout
     )
+
+
+def test_a_value_that_replaces_another_is_named(cli):
+    result = cli("occupancy", "sm_80", "--registers=32", "--threads=64", "--threads=128")
+    assert "of 128 threads" in result.out
+    assert result.err == "note: --threads takes one value, so 128 replaces 64\n"
+    assert cli("occupancy", "sm_80", "--registers=32", "--shared=1", "--shared=1").err == ""
+
+
+def test_repeated_lists_add_up(cli, write):
+    flags = ("flags", "8.0;9.0", "--cuda=12.9", "--format=cmake")
+    assert cli(*flags, "--supported=8.0", "--supported=9.0a").out == "80-real;90a-real\n"
+
+    write("a.cu", "__global__ void __launch_bounds__(1024, 2) k() {}")
+    result = cli("audit", "a.cu", "--targets=8.6", "--targets=12.0", "--format=json", status=1)
+    assert result.json()[0]["targets"] == ["sm_86", "sm_120"]
+
+    tunings = ("tunings", "--data", write("t.yaml", "tunings: {t: {choices: [{threads: 32}]}}"))
+    both = ("--require=A100", "--require=H100")
+    assert "sm_80 gets no image" in cli(*tunings, "--targets=9.0", *both, status=1).err
+    assert "on 2 GPUs" in cli(*tunings, "--targets=-arch=sm_80", "--targets=-arch=sm_90", *both).err
+
+
+@pytest.mark.parametrize("command", [("audit", "."), ("inspect", ".")])
+def test_an_empty_list_does_not_hide_behind_another(cli, write, command):
+    write("a.cu", "")
+    option = "--targets" if command[0] == "audit" else "--require"
+    assert "is empty" in cli(*command, option, "", option, "9.0", status=2).err
