@@ -10,7 +10,13 @@ from pathlib import Path
 from ..errors import ArchgenError, Place
 from ..files import absolute_path, display
 
-SUFFIXES = ".cu .cuh .hip .h .hh .hpp .hxx .inl .inc .tpp .ipp .c .cc .cpp .cxx"
+_COMPILED = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx")
+_SUFFIXES = (*_COMPILED, ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".tpp", ".ipp")
+
+
+def is_compiled(path: Path) -> bool:
+    """Whether the file is named as a source file, and not as a header."""
+    return path.suffix.lower() in _COMPILED
 
 
 class Tree:
@@ -20,6 +26,8 @@ class Tree:
         self.paths, self.globs = paths, globs
         self.excluded = 0
         self._folders = [absolute_path(each) for each in paths if each.is_dir()]
+        # A hook names the files that a commit changes, and none of them need be ours to judge.
+        self.may_be_all_left_out = not self._folders
 
     def is_excluded(self, path: Path) -> bool:
         """Whether a glob excludes the file.
@@ -52,10 +60,10 @@ class Tree:
             _matches(path.as_posix(), spelled_out) and not _matches(top.as_posix(), spelled_out)
         )
 
-    def sources(self, warn: Callable[[str], None]) -> list[Path]:
+    def sources(self, is_cuda: Callable[[Path], bool], warn: Callable[[str], None]) -> list[Path]:
         """The source files, each once however many links lead to it.
 
-        A file that the user named may have any suffix.
+        A file may have any suffix if the user named it, or if `is_cuda` holds for it.
         """
         seen: set[str] = set()
 
@@ -80,7 +88,7 @@ class Tree:
                     if child != ".git" and is_new(Path(parent, child))
                 ]
                 for path in (Path(parent, name) for name in sorted(names)):
-                    if path.suffix.lower() in SUFFIXES.split():
+                    if path.suffix.lower() in _SUFFIXES or is_cuda(path):
                         yield from filter(is_new, [path])
                     elif path.is_symlink() and not path.exists():
                         warn(f"{path}: skipped: the link is broken, or loops")
@@ -95,7 +103,9 @@ class Tree:
                 warn(f"{path}: left out by --exclude")
         if not found and not self.excluded:
             named = ", ".join(map(str, self.paths))
-            raise ArchgenError(f"{named}: no source files there; looked for {SUFFIXES}")
+            raise ArchgenError(f"{named}: no source files there; looked for {' '.join(_SUFFIXES)}")
+        if not found and not self.may_be_all_left_out:
+            raise ArchgenError("every file is excluded, so nothing was audited")
         return found
 
 

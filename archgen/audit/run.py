@@ -15,6 +15,7 @@ from .analysis.file import File
 from .analysis.shortfalls import Shortfall, fewest, shortfalls
 from .analysis.unit import Unit
 from .compiler.builds import Build
+from .files import is_compiled
 from .findings import Finding, Findings
 from .preprocessor.includes import Library
 from .preprocessor.predefined import MARKS_ARCH_H, Predefined
@@ -25,8 +26,6 @@ from .preprocessor.view import View
 from .renderings import ArchHeaders
 from .rules.catalog import RULES
 from .stage import Job, Stage
-
-_COMPILED = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx")
 
 
 class Project(NamedTuple):
@@ -47,6 +46,7 @@ class Report(NamedTuple):
     unevaluated: int  # guards
     missing: set[str]  # headers
     for_hip: int  # files that only HIP compiles
+    has_judged: bool  # some file, for some target
 
 
 class Auditor:
@@ -72,10 +72,11 @@ class Auditor:
         self._notes: list[str] = []
         self._unevaluated: set[tuple[Path, int]] = set()
         self._missing: set[str] = set()
+        self._has_judged = False
 
     def audit(self) -> Report:
         """Audits every file. A header is a unit of its own only if no earlier unit included it."""
-        paths = sorted(self.paths, key=lambda path: path.suffix.lower() not in _COMPILED)
+        paths = sorted(self.paths, key=lambda path: not is_compiled(path))
         included: set[Path] = set()
         for_hip: set[Path] = set()
         for_cuda: set[Path] = set()
@@ -84,26 +85,25 @@ class Auditor:
         for path in counted(paths, len(paths), "file"):
             source = self.library.read(path)
             read += source is not None
-            is_compiled = path.suffix.lower() in _COMPILED
-            if source is None or (path in included and not is_compiled):
-                continue
             for build in self.project.builds_of(path):
+                is_root = build.is_complete or is_compiled(path)
+                if source is None or (path in included and not is_root):
+                    continue
                 preprocessor = self._preprocessor(build)
-                forced = filter(None, map(self.library.read, build.forced))
-                reading = preprocessor.unit(source, dict(build.macros), forced)
+                macros = dict((*build.implied_macros, *build.macros))
+                reading = preprocessor.unit(source, macros, build.forced, build.folder)
                 if _is_for_hip(path, build, reading):
                     for_hip.add(path)
-                    included.update(x.source.path for x in reading.views if is_compiled)
+                    included.update(x.source.path for x in reading.views if is_root)
                     continue
                 for_cuda.add(path)
                 unit = self._unit(source, build, reading)
                 self._check(unit)
-                if self.stage and is_compiled and _is_cuda(path, build):
-                    directories = (*build.directories, *map(Path, reading.directories))
-                    jobs.append(Job(unit, build._replace(directories=directories)))
+                if self.stage and _is_cuda(path, build):
+                    jobs.append(Job(unit, _with_found_directories(build, reading)))
                 if build.targets != frozenset():
                     included.update(x.source.path for x in reading.views if x.source is not source)
-                if is_compiled and path not in included:
+                if is_root and path not in included:
                     self._forget(source, preprocessor, reading)
         if self.stage:
             for unit, compiled in self.stage.compile(jobs):
@@ -113,17 +113,27 @@ class Auditor:
         findings = sorted(set(self._findings.merged(TargetSet(self.database))))
         skipped, unevaluated = self.library.skipped, len(self._unevaluated)
         left_out = len(for_hip - for_cuda)
-        return Report(findings, self._notes, read, skipped, unevaluated, self._missing, left_out)
+        return Report(
+            findings,
+            self._notes,
+            read,
+            skipped,
+            unevaluated,
+            self._missing,
+            left_out,
+            self._has_judged,
+        )
 
     def _preprocessor(self, build: Build) -> Preprocessor:
-        key = (build.cuda, build.directories, build.is_complete)
+        directories = (*build.directories, *build.system_directories)
+        key = (build.cuda, directories, build.is_complete)
         if key not in self._preprocessors:
             targets = self._targets.setdefault(build.cuda, TargetSet(self.database, build.cuda))
             headers = ArchHeaders(targets, self.project.prefixes)
             generated = self._arch_headers.setdefault(build.cuda, headers).macro
             predefined = Predefined(targets, generated, is_complete=build.is_complete)
             self._preprocessors[key] = Preprocessor(
-                self.library, predefined, build.directories, self.project.headers
+                self.library, predefined, directories, self.project.headers
             )
         return self._preprocessors[key]
 
@@ -148,6 +158,12 @@ class Auditor:
         found = list(shortfalls(calls, requested & ~reading.stopped))
         if build.targets is None:
             requested = self._buildable(root, requested, found)
+        elif stopped := requested & reading.stopped:
+            self._notes.append(
+                f"{root.path.as_posix()}: note: it stops at an #error on "
+                f"{', '.join(targets.names(stopped))}, so it is not audited there"
+            )
+        self._has_judged |= build.targets is None or bool(requested & ~reading.stopped)
         in_unit = [
             x.removesuffix(MARKS_ARCH_H) for x in reading.changes if x.endswith(MARKS_ARCH_H)
         ]
@@ -217,7 +233,14 @@ def _requested(targets: TargetSet, build: Build) -> Mask:
 
 
 def _is_cuda(path: Path, build: Build) -> bool:
-    return path.suffix == ".cu" or bool(build.is_complete and build.targets)
+    return build.targets != frozenset() if build.is_complete else path.suffix == ".cu"
+
+
+def _with_found_directories(build: Build, reading: Reading) -> Build:
+    """The build, with the directories in which the audit found headers that nvcc would not."""
+    known = {each.resolve() for each in (*build.directories, *build.system_directories)}
+    found = (each for each in map(Path, reading.directories) if each.resolve() not in known)
+    return build._replace(directories=(*build.directories, *found))
 
 
 def _is_for_hip(path: Path, build: Build, reading: Reading) -> bool:

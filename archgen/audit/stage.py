@@ -1,7 +1,9 @@
 """Compiles units side by side, and hands over the verdicts unit by unit."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from ..progress import counted
@@ -24,6 +26,7 @@ class Stage:
         self.asked = self.answered = 0
 
     def compile(self, jobs: Sequence[Job]) -> Iterator[tuple[Unit, Compiled]]:
+        jobs = [Job(unit, self._with_a_host_compiler(build)) for unit, build in jobs]
         calls = [(job, index) for job in jobs for index in self._targets(job.unit)]
         self.asked += len(calls)
         answers: dict[Mask, Verdict | NotCompiled] = {}
@@ -38,6 +41,13 @@ class Stage:
                     answers = {}
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def _with_a_host_compiler(self, build: Build) -> Build:
+        named = build.host_compiler
+        if not named or Path(named).exists() or shutil.which(named):
+            return build
+        self.warn(f"note: the host compiler {named} is not here, so nvcc uses its default")
+        return build._replace(host_compiler=None)
 
     def _targets(self, unit: Unit) -> list[int]:
         """The indices of the targets to compile a unit for.

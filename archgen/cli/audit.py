@@ -3,19 +3,20 @@
 import os
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 
 from ..audit.baseline import Baseline, write_baseline
-from ..audit.compiler.builds import Build, macro_option, read_commands, targets_in
+from ..audit.compiler.builds import Build, macro_option, targets_in
+from ..audit.compiler.commands import Commands
 from ..audit.compiler.nvcc import Nvcc
-from ..audit.files import Tree, matches_glob
+from ..audit.file_builds import FileBuilds
+from ..audit.files import Tree
 from ..audit.findings import Finding
 from ..audit.renderings import Renderings
 from ..audit.rules.catalog import RULES
 from ..audit.run import Auditor, Project, Report
 from ..audit.sarif import sarif_log
 from ..audit.stage import Stage
-from ..config.settings import Config, load_config
+from ..config.settings import load_config
 from ..database.build import load_database
 from ..database.database import Database
 from ..errors import ArchgenError, Place, plural, unknown
@@ -29,29 +30,26 @@ _HEADERS_SHOWN = 3
 def run(args: Namespace) -> int:
     config = load_config(args.config)
     database = load_database(project.overlays(args, config))
-    ignored = [rule for rules in args.ignore for rule in rules.split(",")]
-    for rule in ignored:
-        if rule not in RULES:
-            raise ArchgenError(unknown("rule", rule, RULES))
+    rules = _rules(args)
     warnings: dict[str, None] = {}
     warn = warnings.setdefault
     tree = Tree(args.paths, args.exclude)
-    builds = _Builds(args, config, database, warn)
-    paths = tree.sources(warn)
+    commands = Commands(database, args.commands, warn)
+    builds = FileBuilds(database, config, commands, _given_build(args, database))
+    paths = tree.sources(builds.is_compiled_as_cuda, warn)
+    summary = builds.review(paths, warn) if paths else []
     renderings = Renderings(database, config, paths)
     told = Project(
         builds, tree.is_excluded, renderings.prefixes, renderings.has_macro, renderings.headers
     )
     baseline = Baseline(args.baseline) if args.baseline else None
     stage = _stage(args, warn)
-    report = Auditor(database, told, paths, RULES.keys() - ignored, warn, stage).audit()
-    if paths and not report.read:
-        raise ArchgenError("\n".join([*warnings, "none of the files could be read"]))
-    if stage and not stage.answered:
-        reason = "" if stage.asked else ": there is no .cu file here with a target to build for"
-        raise ArchgenError("\n".join([*warnings, f"--compile could compile nothing{reason}"]))
+    report = Auditor(database, told, paths, rules, warn, stage).audit()
+    messages = [*warnings, *dict.fromkeys(report.notes)]
+    if paths and (problem := _why_nothing_was_judged(report, stage, tree)):
+        raise ArchgenError("\n".join([*messages, problem]))
 
-    summary = _limits(report, stage)
+    summary += _limits(report, stage)
     if args.write_baseline:
         write_baseline(args.write_baseline, report.findings)
         baseline = Baseline(args.write_baseline)
@@ -63,7 +61,6 @@ def run(args: Namespace) -> int:
             summary.insert(1, f"{unused} listed there but not found")
     summary.insert(0, f"{plural(len(report.findings), 'finding')} in {plural(report.read, 'file')}")
 
-    messages = [*warnings, *dict.fromkeys(report.notes)]
     if args.format == "json":
         print_json(list(map(_as_json, report.findings)))
     elif args.format == "sarif":
@@ -76,6 +73,42 @@ def run(args: Namespace) -> int:
         tell(message)
     tell("; ".join(summary) if paths else "every file is excluded, so nothing was audited")
     return 1 if report.findings else 0
+
+
+def _rules(args: Namespace) -> set[str]:
+    ignored = [rule for rules in args.ignore for rule in rules.split(",")]
+    for rule in ignored:
+        if rule not in RULES:
+            raise ArchgenError(unknown("rule", rule, RULES))
+    if RULES.keys() <= set(ignored):
+        raise ArchgenError("every rule is ignored, so nothing would be audited")
+    return RULES.keys() - ignored
+
+
+def _given_build(args: Namespace, database: Database) -> Build:
+    for directory in args.include:
+        if not directory.is_dir():
+            raise ArchgenError("no such directory", Place(f"-I {directory}"))
+    return Build(
+        frozenset(each for text in args.targets for each in targets_in(database, text)) or None,
+        tuple(args.include),
+        tuple(map(macro_option, args.define)),
+        cuda=Version.parse(args.cuda) if args.cuda else None,
+    )
+
+
+def _why_nothing_was_judged(report: Report, stage: Stage | None, tree: Tree) -> str | None:
+    if not report.read:
+        return "none of the files could be read"
+    if stage and not stage.answered:
+        reason = "" if stage.asked else ": there is no .cu file here with a target to build for"
+        return f"--compile could compile nothing{reason}"
+    if report.has_judged or report.findings:
+        return None
+    if report.for_hip:
+        left_out = f"nothing was audited: {plural(report.for_hip, 'file')} for HIP alone left out"
+        return None if tree.may_be_all_left_out else left_out
+    return "nothing was audited: no file is compiled as CUDA for any of the targets"
 
 
 def _as_json(finding: Finding) -> dict[str, object]:
@@ -107,49 +140,3 @@ def _limits(report: Report, stage: Stage | None) -> list[str]:
         shown = ", ".join(sorted(report.missing)[:_HEADERS_SHOWN])
         parts.append(f"{plural(len(report.missing), 'header')} not found, such as {shown}; pass -I")
     return parts
-
-
-class _Builds:
-    """Finds a file's targets: from its command, else from a glob, else from the project's list."""
-
-    def __init__(
-        self, args: Namespace, config: Config, database: Database, warn: Callable[[str], None]
-    ) -> None:
-        for directory in args.include:
-            if not directory.is_dir():
-                raise ArchgenError("no such directory", Place(f"-I {directory}"))
-        self.base = config.path.parent if config.path else Path()
-        self.commands = read_commands(database, args.commands, warn) if args.commands else {}
-        self.globs = [
-            (glob, targets_in(database, listed.text, listed.place()))
-            for glob, listed in config.audit.files
-        ]
-        self.only = frozenset(x for text in args.targets for x in targets_in(database, text))
-        listed = config.audit.targets
-        self.default = Build(
-            self.only or (listed and targets_in(database, listed.text, listed.place())),
-            (*args.include, *config.audit.include),
-            tuple(map(macro_option, args.define)),
-            cuda=Version.parse(args.cuda) if args.cuda else None,
-        )
-
-    def __call__(self, path: Path) -> list[Build]:
-        relative = Path(os.path.relpath(path, self.base)).as_posix()
-        by_glob = [targets for glob, targets in self.globs if matches_glob(relative, glob)]
-        default = self.default._replace(targets=by_glob[-1]) if by_glob else self.default
-        builds = [
-            each._replace(
-                targets=default.targets if each.targets is None else each.targets,
-                directories=(*each.directories, *default.directories),
-                macros=(*each.macros, *default.macros),
-                cuda=default.cuda or each.cuda,
-            )
-            for each in self.commands.get(os.path.realpath(path), [])
-        ]
-        return list(dict.fromkeys(map(self._narrowed, builds or [default])))
-
-    def _narrowed(self, build: Build) -> Build:
-        if not self.only or build.targets is None:
-            return build
-        numbers = {target.number for target in self.only}
-        return build._replace(targets=frozenset(x for x in build.targets if x.number in numbers))

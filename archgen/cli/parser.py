@@ -233,7 +233,7 @@ def _audit(commands: Any) -> None:
     )
     option("paths", metavar="PATH", nargs="+", type=Path, help="files or directories")
     _repeatable(option, "--targets", "LIST", "those you build for (default: every known target)")
-    option("-p", dest="commands", metavar="FILE", type=Path, help="compile_commands.json")
+    _repeatable(option, "-p", "FILE", "compile_commands.json", dest="commands", type=Path)
     _repeatable(option, "-I", "DIR", "a directory of headers", dest="include", type=Path)
     _repeatable(option, "-D", "NAME[=VALUE]", "a macro of the build", dest="define")
     option("--cuda", metavar="X.Y", help="the toolkit (default: each command's, or the newest)")

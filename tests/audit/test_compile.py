@@ -95,7 +95,7 @@ def test_an_entrys_flags_are_arguments_and_its_command_is_never_run(compiled, wr
     spy = write("spy", f"#!/bin/sh\ntouch {project}/ran\n", executable=True)
     write("system/config.h", "#define FROM_SYSTEM 1")
     value = f'"$(touch {project}/ran) `touch {project}/ran`, x"'
-    arguments = [str(spy), "-ccbin", str(spy), "-std", "c++20", "-isystem", "system", "-DN=3"]
+    arguments = [str(spy), "-std", "c++20", "-isystem", "system", "-DN=3"]
     arguments += [f"-DTEXT={value}", "-DTWICE(x)=x+x", "-arch=sm_80", "-c", "a.cu", "-o", "a.o"]
     write("compile_commands.json", json.dumps([{"file": "a.cu", "arguments": arguments}]))
     text = "#include <config.h>\nconsteval int n() { return TWICE(N); }\n"
@@ -148,3 +148,17 @@ def test_a_librarys_kernel_is_reported_in_the_file_that_instantiates_it(cli, wri
         "a.cu", '#include "lib/apply.h"\nbool fits(cudaDeviceProp gpu) { return gpu.major == 9; }'
     )
     assert "note: apply is empty on sm_120" in cli("audit", "a.cu", *options).err
+
+
+def test_the_host_compiler_is_the_commands(compiled, write):
+    write("tools/gcc", '#!/bin/sh\nexec /usr/bin/g++ -DFROM_THE_WRAPPER "$@"\n', executable=True)
+    text = "#ifndef FROM_THE_WRAPPER\nstatic_assert(false);\n#endif\n"
+
+    def audit(host_compiler, status):
+        command = f"nvcc -ccbin {host_compiler} -arch=sm_80 -c a.cu"
+        write("compile_commands.json", json.dumps([{"file": "a.cu", "command": command}]))
+        return compiled(text, "-p", ".", status=status)
+
+    audit("tools/gcc", 0)
+    audit("tools", 0)
+    assert "g++-99 is not here, so nvcc uses its default" in audit("g++-99", 1).err

@@ -159,7 +159,8 @@ def test_an_exclude_spares_the_folder_that_it_is_run_in(cli, write, project, mon
 def test_an_audit_of_nothing_says_so(cli, write):
     write("third_party/a.cu", WRONG)
     assert "nothing was audited" in cli("audit", "third_party/a.cu", "--exclude=third_party").err
-    assert "nothing was audited" in cli("audit", "third_party", "--exclude=third_party").err
+    result = cli("audit", "third_party", "--exclude=third_party", status=2)
+    assert "nothing was audited" in result.err
     wide = write("wide.cu", WRONG.encode("utf-16"))
     assert "none of the files could be read" in cli("audit", wide, status=2).err
 

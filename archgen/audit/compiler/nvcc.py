@@ -40,10 +40,11 @@ class Nvcc:
                 *("-x", "cu", "-cubin", "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"),
                 f"-gencode=arch=compute_{target.bare},code={target}",
                 *(build.options if build.is_complete else _USUAL_OPTIONS),
+                *([f"-ccbin={_checked(build.host_compiler)}"] if build.host_compiler else ()),
                 *_macro_options(build, folder / "macros.h"),
                 *(f"-I{_checked(each)}" for each in build.directories),
                 *(f"-isystem={_checked(each)}" for each in build.system_directories),
-                *(f"--pre-include={_checked(each)}" for each in build.forced),
+                *(f"--pre-include={_forced(build, each)}" for each in build.forced),
                 _checked(source),
             ]
             try:
@@ -54,8 +55,13 @@ class Nvcc:
         return read_verdict(answer, Ptx(kept))
 
 
-def _checked(path: Path) -> str:
-    text = path.absolute().as_posix()
+def _forced(build: Build, name: str) -> str:
+    """A forced header is looked for where its command runs, and then along the directories."""
+    return _checked(build.folder / name if (build.folder / name).is_file() else name)
+
+
+def _checked(path: Path | str) -> str:
+    text = path.absolute().as_posix() if isinstance(path, Path) else path
     if unsafe := _UNSAFE_IN_A_PATH.search(text):
         raise NotCompiled(f"nvcc would misread the {unsafe[0]} in {text}; rename it")
     return text

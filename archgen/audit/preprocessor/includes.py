@@ -20,10 +20,10 @@ def header_named(source: Source, directive: Directive, text: str = "") -> tuple[
     return ((found[1] or found[2]).replace("\\", "/"), found[1] is not None) if found else None
 
 
-def searched_directory(includer: Source, header: Source, name: str, is_quoted: bool) -> str | None:
-    """The -I that a compiler needs to find that header under that name."""
+def searched_directory(folder: Path, header: Source, name: str, is_quoted: bool) -> str | None:
+    """The -I that a compiler needs to find that header under that name, from that folder."""
     text = header.absolute_name
-    is_beside = is_quoted and header.folder == includer.folder
+    is_beside = is_quoted and header.folder == folder
     return text.removesuffix(name) if text.endswith(f"/{name}") and not is_beside else None
 
 
@@ -57,11 +57,11 @@ class Library:
         return source.path in self._tree
 
     def find(
-        self, includer: Source, name: str, is_quoted: bool, directories: tuple[Path, ...]
+        self, folder: Path, name: str, is_quoted: bool, directories: tuple[Path, ...]
     ) -> Source | None:
-        key = (includer.folder, name, is_quoted, directories)
+        key = (folder, name, is_quoted, directories)
         if key not in self._found:
-            beside = [includer.folder] if is_quoted else []
+            beside = [folder] if is_quoted else []
             paths = (directory / name for directory in (*beside, *directories))
             path = next(filter(os.path.isfile, paths), None) or self._in_tree(*key[:3])
             self._found[key] = self.read(path) if path else None

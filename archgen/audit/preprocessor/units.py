@@ -81,14 +81,23 @@ class Preprocessor:
         self._count = 0
 
     def unit(
-        self, source: Source, options: Mapping[str, Meaning], forced: Iterable[Source] = ()
+        self,
+        source: Source,
+        options: Mapping[str, Meaning],
+        forced: Iterable[str] = (),
+        folder: Path = Path(),
     ) -> Reading:
-        """Preprocesses a unit. `options` are its command's -D and -U, and `forced` its -include."""
+        """Preprocesses a unit.
+
+        `options` are its command's -D and -U, `forced` its -include, and `folder` where it runs.
+        """
         passes = self.predefined.targets.passes
         self._state = {name: ((meaning, passes),) for name, meaning in options.items()}
         self._open, self._count = [Reading()], 0
-        for each in (*forced, source):
-            self._enter(each, Reach(passes, passes))
+        for name in forced:
+            if header := self._find(folder, (name, True)):
+                self._enter(header, Reach(passes, passes))
+        self._enter(source, Reach(passes, passes))
         return self._open.pop()
 
     def forget(self, source: Source) -> None:
@@ -130,12 +139,9 @@ class Preprocessor:
         named = header_named(source, directive, self._body_of(directive.rest.strip()))
         if named and _OF_HIP.match(named[0]) and self._is_unguarded(reach):
             self._open[-1].needs_hip = True
-        header = named and self.library.find(source, *named, self.directories)
-        if not header:
-            self._miss(named)
+        header = self._find(source.folder, named)
+        if header is None:
             return
-        if named and (directory := searched_directory(source, header, *named)):
-            self._open[-1].directories[directory] = None
         self._count += 1
         is_cycle = self._files.count(header) > MAX_SELF_INCLUSIONS
         if is_cycle or len(self._files) > MAX_DEPTH or self._count > MAX_READINGS:
@@ -143,6 +149,15 @@ class Preprocessor:
             self.library.warn(f"{where}: #include is not followed more than {_LIMITS}")
             return
         self._enter(header, reach)
+
+    def _find(self, folder: Path, named: tuple[str, bool] | None) -> Source | None:
+        header = named and self.library.find(folder, *named, self.directories)
+        if not named or not header:
+            self._miss(named)
+            return None
+        if directory := searched_directory(folder, header, *named):
+            self._open[-1].directories[directory] = None
+        return header
 
     def _miss(self, named: tuple[str, bool] | None) -> None:
         """Records an #include that was not found. One in angle brackets is the system's."""
