@@ -11,8 +11,10 @@ from .analysis.compiled import Compiled
 from .analysis.unit import Unit
 from .compiler.builds import Build
 from .compiler.nvcc import Nvcc
-from .compiler.verdict import NotCompiled, Verdict
+from .compiler.verdict import Error, NotCompiled, Verdict
 from .preprocessor.targets import Mask
+
+_Answers = dict[Mask, Verdict | NotCompiled]  # of a unit's device passes
 
 
 class Job(NamedTuple):
@@ -26,19 +28,21 @@ class Stage:
         self.asked = self.answered = 0
 
     def compile(self, jobs: Sequence[Job]) -> Iterator[tuple[Unit, Compiled]]:
+        """Runs every device pass, and then each unit's host pass."""
         jobs = [Job(unit, self._with_a_host_compiler(build)) for unit, build in jobs]
-        calls = [(job, index) for job in jobs for index in self._targets(job.unit)]
+        calls = [(n, index) for n, job in enumerate(jobs) for index in self._targets(job.unit)]
         self.asked += len(calls)
-        answers: dict[Mask, Verdict | NotCompiled] = {}
+        answers: list[_Answers] = [{} for _ in jobs]
         pool = ThreadPoolExecutor(self.workers)
         try:
-            results = counted(pool.map(self._attempt, calls), len(calls), "compiled")
-            for position, answer in enumerate(results):
-                job, index = calls[position]
-                answers[1 << index] = answer
-                if position + 1 == len(calls) or calls[position + 1][0] is not job:
-                    yield job.unit, self._gathered(job.unit, answers)
-                    answers = {}
+            results = pool.map(lambda call: self._device_pass(jobs[call[0]], call[1]), calls)
+            for (n, index), answer in zip(
+                calls, counted(results, len(calls), "compiled"), strict=True
+            ):
+                answers[n][1 << index] = answer
+            on_the_host = counted(pool.map(self._host_pass, jobs, answers), len(jobs), "host pass")
+            for job, own, host in zip(jobs, answers, on_the_host, strict=True):
+                yield job.unit, self._gathered(job.unit, own, host)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -66,14 +70,26 @@ class Stage:
             self.warn(f"nvcc {self.nvcc.version} lacks {names}; pass another with --nvcc")
         return list(targets.indices(unit.requested & known))
 
-    def _attempt(self, call: tuple[Job, int]) -> Verdict | NotCompiled:
-        (unit, build), index = call
+    def _device_pass(self, job: Job, index: int) -> Verdict | NotCompiled:
+        target = job.unit.targets.infos[index].target
         try:
-            return self.nvcc.compile(unit.root.path, build, unit.targets.infos[index].target)
+            return self.nvcc.compile(job.unit.root.path, job.build, target, _arch_list(job.build))
         except NotCompiled as reason:
             return reason
 
-    def _gathered(self, unit: Unit, answers: dict[Mask, Verdict | NotCompiled]) -> Compiled:
+    def _host_pass(self, job: Job, answers: _Answers) -> list[Error] | NotCompiled:
+        """It is left out if no target compiles, as it could add nothing to that."""
+        unit, build = job
+        passing = [mask for mask, x in answers.items() if isinstance(x, Verdict) and not x.errors]
+        if not passing or not build.has_host_pass:
+            return []
+        target = unit.targets.infos[max(passing).bit_length() - 1].target
+        try:
+            return self.nvcc.host_errors(unit.root.path, build, target, _arch_list(build))
+        except NotCompiled as reason:
+            return reason
+
+    def _gathered(self, unit: Unit, answers: _Answers, host: list[Error] | NotCompiled) -> Compiled:
         verdicts = {mask: each for mask, each in answers.items() if isinstance(each, Verdict)}
         self.answered += len(verdicts)
         reasons: dict[str, Mask] = {}
@@ -82,4 +98,12 @@ class Stage:
         path = unit.root.path.as_posix()
         for reason, mask in sorted(reasons.items()):
             self.warn(f"{path}: not compiled for {', '.join(unit.targets.names(mask))}: {reason}")
-        return Compiled(verdicts, unit.calls.files, lambda x: self.warn(f"{path}: note: {x}"))
+        if isinstance(host, NotCompiled):
+            self.warn(f"{path}: not compiled for the host: {host}")
+            host = []
+        return Compiled(verdicts, host, unit.calls.files, lambda x: self.warn(f"{path}: note: {x}"))
+
+
+def _arch_list(build: Build) -> list[int]:
+    """The values in `__CUDA_ARCH_LIST__`; none if the build's targets are unknown."""
+    return sorted({each.cuda_arch for each in (*(build.targets or ()), *build.other_targets)})

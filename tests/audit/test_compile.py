@@ -70,7 +70,8 @@ def test_kernels_that_are_meant_to_do_nothing(compiled):
 
 def test_an_error_is_reported_once_at_the_users_own_line(compiled, write):
     write("include/lib/tile.h", "template <int N> __device__ void f() { static_assert(N < 900); }")
-    text = "#include <lib/tile.h>\n__global__ void k(int* x) {\n  f<__CUDA_ARCH__>(); *x = 1;\n}"
+    text = "#include <lib/tile.h>\n__global__ void k(int* x) {\n#ifdef __CUDA_ARCH__\n"
+    text += "  f<__CUDA_ARCH__>();\n#endif\n  *x = 1;\n}"
     expected = ("include/lib/tile.h", 1, "compile-error", ["sm_90", "sm_120"])
     assert brief(compiled(text, "--targets=8.0;9.0;12.0")) == [expected]
 
@@ -86,8 +87,8 @@ def test_an_error_in_a_library_is_shown_where_it_is_used(cli, write):
 
 def test_with_no_targets_only_later_chips_are_findings(compiled):
     arch = "__CUDA_ARCH__"
-    result = compiled(f"static_assert({arch} >= 800 && {arch} < 1210);")
-    assert brief(result) == [("a.cu", 1, "compile-error", ["sm_121"])]
+    result = compiled(f"#ifdef {arch}\nstatic_assert({arch} >= 800 && {arch} < 1210);\n#endif")
+    assert brief(result) == [("a.cu", 2, "compile-error", ["sm_121"])]
     assert "does not compile for sm_75;" in result.err
 
 
@@ -162,3 +163,26 @@ def test_the_host_compiler_is_the_commands(compiled, write):
     audit("tools/gcc", 0)
     audit("tools", 0)
     assert "g++-99 is not here, so nvcc uses its default" in audit("g++-99", 1).err
+
+
+def test_the_host_pass_is_compiled_unless_the_command_has_none(compiled, write):
+    text = "__global__ void k(int* x) { *x = __CUDA_ARCH__; }"
+    result = compiled(text, "--targets=8.0;9.0")
+    assert brief(result) == [("a.cu", 1, "compile-error", ["sm_80", "sm_90"])]
+    assert "host pass stops here" in result.json()[0]["message"]
+    command = "nvcc -arch=sm_80 -ptx a.cu"
+    write("compile_commands.json", json.dumps([{"file": "a.cu", "command": command}]))
+    compiled(text, "-p", ".", status=0)
+
+
+def test_a_host_pass_that_could_not_run_is_said(compiled):
+    text = '#ifndef __CUDA_ARCH__\n#include "absent.h"\n#endif\n'
+    assert "not compiled for the host: absent.h" in compiled(text, "--targets=8.0").err
+
+
+def test_each_pass_sees_the_commands_whole_list_of_targets(compiled, write):
+    command = "nvcc -gencode arch=compute_90a,code=sm_90a -arch=sm_80 -c a.cu"
+    write("compile_commands.json", json.dumps([{"file": "a.cu", "command": command}]))
+    text = "constexpr int list[] = {__CUDA_ARCH_LIST__};\n"
+    text += "static_assert(sizeof(list) == 2 * sizeof(int) && list[0] == 800 && list[1] == 900);"
+    compiled(text, "-p", ".", "--targets=9.0", status=0)

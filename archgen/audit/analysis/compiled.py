@@ -1,12 +1,12 @@
 """The compiler's verdicts on a unit, tied to the unit's files and kernels."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ..compiler.ptx import Frame
-from ..compiler.verdict import Verdict
+from ..compiler.verdict import Error, Verdict
 from ..preprocessor.targets import Mask
 from .file import File
 from .outline import Function
@@ -22,9 +22,13 @@ class Spot(NamedTuple):
 
 class Compiled:
     def __init__(
-        self, verdicts: Mapping[Mask, Verdict], files: Iterable[File], note: Callable[[str], None]
+        self,
+        verdicts: Mapping[Mask, Verdict],
+        host_errors: Sequence[Error],
+        files: Iterable[File],
+        note: Callable[[str], None],
     ) -> None:
-        self.verdicts, self.note = verdicts, note
+        self.verdicts, self.host_errors, self.note = verdicts, host_errors, note
         self._files = {os.path.realpath(file.source.path): file for file in files}
         self.spot = cache(self._spot)
 

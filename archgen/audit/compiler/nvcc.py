@@ -1,23 +1,25 @@
-"""Runs nvcc on one file for one target, in a folder of its own."""
+"""Runs nvcc for one pass over one file, in a folder of its own."""
 
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from ...errors import ArchgenError, Place
-from ...programs import run
+from ...programs import Run, run
 from ...vendors.nvidia.targets import Target
 from ...vendors.nvidia.toolkit import find_program, listed_architectures, version_of
 from ..preprocessor.macros import Macro
 from .builds import Build
 from .ptx import Ptx
-from .verdict import NotCompiled, Verdict, read_verdict
+from .verdict import Error, NotCompiled, Verdict, read_host_errors, read_verdict
 
 TIMEOUT = 3600.0
 
 _USUAL_OPTIONS = ("-std=c++17", "--expt-relaxed-constexpr", "--extended-lambda")
+_DEVICE_SYNTAX_ONLY = "--fdevice-syntax-only"
 # nvcc hands its arguments to a shell in double quotes, and splits lists at commas.
 _UNSAFE_IN_A_PATH = re.compile(r'[$`",\\]')
 _PLAIN_MACRO = re.compile(r"\w+=[\w.+-]*")
@@ -32,15 +34,41 @@ class Nvcc:
         if not self.architectures:
             raise ArchgenError("it lists no architectures; is it nvcc?", Place(found))
 
-    def compile(self, source: Path, build: Build, target: Target) -> Verdict:
+    def compile(
+        self, source: Path, build: Build, target: Target, among: Sequence[int] = ()
+    ) -> Verdict:
+        """Runs one device pass. `among` holds `__CUDA_ARCH__` for each target of the real build."""
+        gencode = f"-gencode=arch=compute_{target.bare},code={target}"
+        answer, ptx = self._run(source, build, among, "-cubin", "-lineinfo", "--keep", gencode)
+        return read_verdict(answer, Ptx(ptx))
+
+    def host_errors(
+        self, source: Path, build: Build, target: Target, among: Sequence[int] = ()
+    ) -> list[Error]:
+        """Runs the host pass. nvcc adds a device pass, so `target` should be one that compiles."""
+        gencode = f"-gencode=arch=compute_{target.bare},code=compute_{target.bare}"
+        shortcuts = ["-Xcompiler=-fsyntax-only"] if os.name == "posix" else []
+        if self._can_skip_device_code:
+            shortcuts.append(_DEVICE_SYNTAX_ONLY)
+        answer, _ = self._run(source, build, among, "-c", gencode, *shortcuts)
+        return read_host_errors(answer)
+
+    @cached_property
+    def _can_skip_device_code(self) -> bool:
+        return _DEVICE_SYNTAX_ONLY in run([self.path, "--help"]).output
+
+    def _run(
+        self, source: Path, build: Build, among: Sequence[int], *options: str
+    ) -> tuple[Run, str]:
+        """Returns what nvcc printed, and the PTX that it kept."""
         with tempfile.TemporaryDirectory(prefix="archgen-") as name:
             folder = Path(name)
             command = [
                 self.path,
-                *("-x", "cu", "-cubin", "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"),
-                f"-gencode=arch=compute_{target.bare},code={target}",
+                *("-x", "cu", "-Wno-deprecated-gpu-targets", *options),
                 *(build.options if build.is_complete else _USUAL_OPTIONS),
                 *([f"-ccbin={_checked(build.host_compiler)}"] if build.host_compiler else ()),
+                *_arch_list_options(among),
                 *_macro_options(build, folder / "macros.h"),
                 *(f"-I{_checked(each)}" for each in build.directories),
                 *(f"-isystem={_checked(each)}" for each in build.system_directories),
@@ -51,8 +79,13 @@ class Nvcc:
                 answer = run(command, TIMEOUT, folder)
             except ArchgenError as error:
                 raise NotCompiled(error) from None
-            kept = "".join(each.read_text(errors="replace") for each in folder.glob("*.ptx"))
-        return read_verdict(answer, Ptx(kept))
+            return answer, "".join(x.read_text(errors="replace") for x in folder.glob("*.ptx"))
+
+
+def _arch_list_options(among: Sequence[int]) -> list[str]:
+    """Each pass of a real build sees all of its targets in this macro."""
+    listed = r"\,".join(map(str, among))
+    return ["-U__CUDA_ARCH_LIST__", f"-D__CUDA_ARCH_LIST__={listed}"] if len(among) > 1 else []
 
 
 def _forced(build: Build, name: str) -> str:

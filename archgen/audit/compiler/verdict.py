@@ -50,9 +50,8 @@ class NotCompiled(Exception):
 
 
 def read_verdict(answer: Run, ptx: Ptx) -> Verdict:
+    _require_headers(answer)
     output = answer.output
-    if answer.status and (lacking := _LACKS_A_HEADER.search(output)):
-        raise NotCompiled(f"{lacking[0].rpartition('error: ')[2]}; pass -p or -I")
     entries = list(ptx.entries())
     frames = {entry.symbol: entry.frame for entry in entries}
     bounds = [frames[each] for each in _IGNORED_BOUND.findall(output) if each in frames]
@@ -69,6 +68,19 @@ def read_verdict(answer: Run, ptx: Ptx) -> Verdict:
     if not answer.status and not ptx.text:
         raise NotCompiled(f"nvcc wrote no PTX: it {answer.describe()}")
     return Verdict(errors, bounds, overflows, entries)
+
+
+def read_host_errors(answer: Run) -> list[Error]:
+    _require_headers(answer)
+    errors = list(_in_cpp(answer.output))
+    if answer.status and not errors:
+        raise NotCompiled(f"nvcc {answer.describe()}")
+    return errors
+
+
+def _require_headers(answer: Run) -> None:
+    if answer.status and (lacking := _LACKS_A_HEADER.search(answer.output)):
+        raise NotCompiled(f"{lacking[0].rpartition('error: ')[2]}; pass -p or -I")
 
 
 def _in_cpp(output: str) -> Iterator[Error]:

@@ -7,13 +7,15 @@ Only the compiler can follow templates and overloads to the code that a target g
 Guard the code for the targets that have what it uses, or do not build the file for the others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..analysis.compiled import Compiled, Spot
 from ..analysis.unit import Hit, Rule, Unit
+from ..compiler.verdict import Error
 from ..preprocessor.targets import Mask
 
 _MEND = "guard it, or do not build this file for those targets"
+_MEND_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is not defined"
 
 
 def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
@@ -26,18 +28,34 @@ def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
             names = ", ".join(unit.targets.names(too_old))
             compiled.note(f"it does not compile for {names}; say what it is built for")
 
-    # One error in a function stands for the others, as does what unsupported-instruction found.
     reported = _known_shortfalls(unit)
+    if compiled.host_errors:
+        everywhere = passing | failing
+        for spot, _, error in _spotted(unit, compiled, compiled.host_errors):
+            if everywhere & ~reported.get(_key(spot), 0):
+                reported[_key(spot)] = everywhere
+                problem = f"nvcc's host pass stops here: {error.message}"
+                yield Hit(spot.file.source, spot.start, everywhere, problem, _MEND_ON_THE_HOST)
+
+    # One error in a function stands for the others, as does what unsupported-instruction found.
     for target, verdict in compiled.verdicts.items():
-        for position, error in enumerate(verdict.errors if target & failing else ()):
-            spots = list(filter(None, map(compiled.spot, error.frames)))
-            if position and not spots:
-                continue  # gcc names the including file for a header's first error only
-            spot = _own_spot(unit, spots)
-            if not any(reported.get(_key(each), 0) & target for each in (spot, *spots[:1])):
+        errors = verdict.errors if target & failing else []
+        for spot, innermost, error in _spotted(unit, compiled, errors):
+            if not any(reported.get(_key(each), 0) & target for each in (spot, innermost)):
                 reported[_key(spot)] = reported.get(_key(spot), 0) | target
                 problem = f"nvcc stops here: {error.message}"
                 yield Hit(spot.file.source, spot.start, target, problem, _MEND)
+
+
+def _spotted(
+    unit: Unit, compiled: Compiled, errors: Sequence[Error]
+) -> Iterator[tuple[Spot, Spot, Error]]:
+    """Yields each error with the line to report it at, and with its innermost line."""
+    for position, error in enumerate(errors):
+        spots = list(filter(None, map(compiled.spot, error.frames)))
+        if spots or not position:  # gcc names the including file for a header's first error only
+            own = _own_spot(unit, spots)
+            yield own, next(iter(spots), own), error
 
 
 def _key(spot: Spot) -> object:
