@@ -21,6 +21,7 @@ def sarif_log(findings: Sequence[Finding], warnings: Sequence[str]) -> dict[str,
     run = {
         "tool": {"driver": {"name": "archgen", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
         "results": list(_results(findings)),
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
