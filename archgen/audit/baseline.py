@@ -1,13 +1,14 @@
 """Findings that a project has accepted for now, recognised by their code and not by their line."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import ArchgenError, Place
+from ..errors import ArchgenError, Place, abridged
 from ..files import display, read_input, write_files
 from .findings import Finding
 
@@ -24,10 +25,20 @@ class _Key(NamedTuple):
     code: str
 
 
+class _Entry(NamedTuple):
+    targets: frozenset[str]
+    copies: int | None  # None accepts any number
+
+    def accepts(self, finding: Finding) -> bool:
+        has_grown = self.copies is not None and finding.copies > self.copies
+        return self.targets.issuperset(finding.targets) and not has_grown
+
+
 class Sifted(NamedTuple):
     new: list[Finding]
     accepted: int
     unused: int  # entries that match no finding
+    notes: list[str]
 
 
 def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
@@ -35,8 +46,8 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
         raise ArchgenError(
             "this is no baseline, so it is kept; name another file", Place(display(path))
         )
-    keyed = sorted((_key(path, each), each.targets) for each in findings)
-    entries = [json.dumps(key._asdict() | {"targets": targets}) for key, targets in keyed]
+    keyed = sorted((_key(path, each), each.targets, each.copies) for each in findings)
+    entries = [json.dumps(key._asdict() | {"targets": x, "copies": n}) for key, x, n in keyed]
     lines = ",".join(f"\n  {each}" for each in entries)  # one each, for diffs and merges
     write_files({path: f'{{"archgen_baseline": {FORMAT}, "findings": [{lines}\n]}}\n'.encode()})
 
@@ -44,31 +55,46 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
 class Baseline:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._entries: dict[_Key, list[frozenset[str]]] = {}
+        self._entries: dict[_Key, list[_Entry]] = {}
         for index, entry in enumerate(_entries(path)):
+            place = Place(display(path), path=f"finding {index + 1}")
             match entry:
                 case {"file": str(file), "rule": str(rule), "code": str(code), "targets": [*names]}:
                     targets = frozenset(str(name).strip() for name in names)
                     key = _Key(file.strip(), rule.strip(), _without_spacing(code))
-                    self._entries.setdefault(key, []).append(targets)
+                    copies = entry.get("copies")
+                    if not isinstance(copies, int | None):
+                        raise ArchgenError("copies must be a whole number, with no quotes", place)
+                    self._entries.setdefault(key, []).append(_Entry(targets, copies))
                 case _:
-                    place = Place(display(path), path=f"finding {index + 1}")
                     raise ArchgenError(f"it needs file, rule, code and targets; {_MEND}", place)
 
     def sift(self, findings: Sequence[Finding]) -> Sifted:
         """Separates new findings from accepted ones.
 
-        An entry accepts one finding, and only on the targets that it lists.
+        An entry accepts one finding, with no more targets and copies than it lists.
         """
-        left = {key: sorted(listed, key=len) for key, listed in self._entries.items()}
-        new = []
+        left = {key: sorted(listed, key=_breadth) for key, listed in self._entries.items()}
+        new, uncounted = [], []
         for finding in findings:
             listed = left.get(_key(self.path, finding), [])
-            if covering := next((x for x in listed if x.issuperset(finding.targets)), None):
-                listed.remove(covering)
-            else:
+            entry = next((each for each in listed if each.accepts(finding)), None)
+            if entry is None:
                 new.append(finding)
-        return Sifted(new, len(findings) - len(new), sum(map(len, left.values())))
+                continue
+            listed.remove(entry)
+            if entry.copies is None and finding.copies > 1:
+                uncounted.append(f"{finding.file}:{finding.line}")
+        note = (
+            f"{display(self.path)}: note: it does not say how many copies it accepts of the fault "
+            f"at {abridged(uncounted)}, so some may be new; {_MEND}"
+        )
+        unused = sum(map(len, left.values()))
+        return Sifted(new, len(findings) - len(new), unused, [note] if uncounted else [])
+
+
+def _breadth(entry: _Entry) -> tuple[int, float]:
+    return len(entry.targets), entry.copies or math.inf
 
 
 def _entries(path: Path) -> list[Any]:

@@ -31,6 +31,7 @@ class Finding(NamedTuple):
     mend: str
     code: str  # the line, by which it is recognised once it has moved
     width: int  # of the line
+    copies: int  # of the fault, which this finding stands for
 
 
 class _Sighting(NamedTuple):
@@ -55,7 +56,7 @@ class Findings:
         self._sightings: dict[tuple[Path, int, Rule], dict[object, _Sighting]] = {}
 
     def add(self, rule: Rule, hits: Iterable[Hit]) -> None:
-        for source, offset, targets, problem, mend, uncalled, cause in hits:
+        for source, offset, targets, problem, mend, uncalled, cause, copies in hits:
             own = self._sightings.setdefault((source.path, offset, rule), {})
             if (targets, uncalled) in own:
                 continue  # another unit has included the same header
@@ -65,14 +66,17 @@ class Findings:
                 continue
             file, code = source.path.as_posix(), source.line_text(offset)
             width = max(source.start_of(line + 1) - source.start_of(line) - 1, 1)
-            finding = Finding(file, line, rule.name, (), problem, mend, code, width)
+            finding = Finding(file, line, rule.name, (), problem, mend, code, width, copies)
             own[targets, uncalled] = _Sighting(finding, targets, uncalled, cause)
 
     def _standing(self) -> Iterator[tuple[Rule, _Sighting]]:
         for (_, _, rule), sightings in self._sightings.items():
             standing = [each for each in sightings.values() if each.uncalled not in self.called]
             if standing:
-                yield rule, standing[0]._replace(targets=reduce(or_, (x.targets for x in standing)))
+                copies = max(each.finding.copies for each in standing)
+                finding = standing[0].finding._replace(copies=copies)
+                targets = reduce(or_, (each.targets for each in standing))
+                yield rule, standing[0]._replace(finding=finding, targets=targets)
 
     def merged(self, targets: TargetSet) -> Iterator[Finding]:
         by_cause: dict[str, list[Finding]] = {}
@@ -83,7 +87,8 @@ class Findings:
             if cause and len(findings) > _MAX_OF_ONE_CAUSE:
                 first = min(findings)
                 others = f"and there are {len(findings) - 1} more that {cause}"
-                yield first._replace(message=f"{first.message}, {others}")
+                copies = sum(each.copies for each in findings)
+                yield first._replace(message=f"{first.message}, {others}", copies=copies)
             else:
                 yield from findings
 

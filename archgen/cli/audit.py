@@ -54,7 +54,8 @@ def run(args: Namespace) -> int:
         write_baseline(args.write_baseline, report.findings)
         baseline = Baseline(args.write_baseline)
     if baseline:
-        new, accepted, unused = baseline.sift(report.findings)
+        new, accepted, unused, notes = baseline.sift(report.findings)
+        messages += notes
         report = report._replace(findings=new)
         summary.insert(0, f"{accepted} more in {baseline.path}")
         if unused:
@@ -113,7 +114,7 @@ def _why_nothing_was_judged(report: Report, stage: Stage | None, tree: Tree) -> 
 
 def _as_json(finding: Finding) -> dict[str, object]:
     record = finding._asdict() | {"message": f"{finding.message}; {finding.mend}"}
-    del record["code"], record["width"]
+    del record["code"], record["width"], record["copies"]
     return record
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from support.compilers import tool
+from support.compilers import nvcc, tool
 
 WRONG = "#if __CUDA_ARCH__ == 90\n#endif\n"
 BOUND = "__global__ void __launch_bounds__(1024, 2) k() {}\n"
@@ -27,6 +27,42 @@ def test_a_copy_of_an_accepted_fault_is_new(cli, write):
     write("b.cu", WRONG)
     found = cli("audit", ".", "--baseline", "known.json", "--format=json", status=1).json()
     assert [(each["file"], each["line"]) for each in found] == [("a.cu", 3), ("b.cu", 1)]
+
+
+def copies(count):
+    return "__global__ void k() {\n" + '  asm("cp.async.wait_all;");\n' * count + "}\n"
+
+
+def test_a_copy_in_the_same_function_is_new(cli, write):
+    write("a.cu", copies(2))
+    command = ("audit", "a.cu", "--targets=7.5")
+    cli(*command, "--write-baseline=known.json")
+    write("a.cu", copies(1))
+    cli(*command, "--baseline=known.json")
+    write("a.cu", copies(3))
+    assert "3 statements" in cli(*command, "--baseline=known.json", status=1).out
+
+
+def test_an_entry_with_no_count_accepts_any_and_says_so(cli, write):
+    code = 'asm("cp.async.wait_all;");'
+    entry = {"file": "a.cu", "rule": "unsupported-instruction", "code": code, "targets": ["sm_75"]}
+    write("known.json", json.dumps({"archgen_baseline": 1, "findings": [entry]}))
+    command = ("audit", "a.cu", "--targets=7.5", "--baseline=known.json")
+    write("a.cu", copies(1))
+    assert "note" not in cli(*command).err
+    write("a.cu", copies(2))
+    assert "how many copies it accepts of the fault at a.cu:2" in cli(*command).err
+    write("known.json", json.dumps({"archgen_baseline": 1, "findings": [entry | {"copies": "2"}]}))
+    assert "finding 1: copies must be a whole number" in cli(*command, status=2).err
+
+
+@pytest.mark.compiler
+def test_a_second_compile_error_in_a_function_is_new(cli, write):
+    command = ("audit", "a.cu", "--targets=8.0", "--compile", "--nvcc", nvcc())
+    write("a.cu", "__global__ void k() {\n  first();\n}")
+    cli(*command, "--write-baseline=known.json")
+    write("a.cu", "__global__ void k() {\n  first();\n  second();\n}")
+    assert "2 lines in this function" in cli(*command, "--baseline=known.json", status=1).out
 
 
 def test_a_further_target_is_new_and_a_mended_fault_is_counted(cli, write):
@@ -69,6 +105,7 @@ def test_sarif_has_what_github_requires(cli, write, project, monkeypatch):
     jsonschema.validate(log, json.loads(tool("sarif-schema.json").read_text()))
     (run,) = log["runs"]
     assert "sarif-2.1.0" in log["$schema"]
+    assert run["columnKind"] == "unicodeCodePoints"
     for rule in run["tool"]["driver"]["rules"]:
         assert all(
             0 < len(rule[key]["text"]) <= 1024 for key in ("shortDescription", "fullDescription")

@@ -82,6 +82,7 @@ class Hit(NamedTuple):
     # A helper that no code in this unit calls. The hit stands only if no other unit calls it.
     uncalled: Identity | None = None
     cause: str = ""  # what it shares with other hits that one change would mend
+    copies: int = 1  # of the fault, which this hit stands for
 
 
 class Rule(NamedTuple):

@@ -28,23 +28,22 @@ def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
             names = ", ".join(unit.targets.names(too_old))
             compiled.note(f"it does not compile for {names}; say what it is built for")
 
+    # What unsupported-instruction found in a function stands for the errors there.
     reported = _known_shortfalls(unit)
-    if compiled.host_errors:
-        everywhere = passing | failing
-        for spot, _, error in _spotted(unit, compiled, compiled.host_errors):
-            if everywhere & ~reported.get(_key(spot), 0):
-                reported[_key(spot)] = everywhere
-                problem = f"nvcc's host pass stops here: {error.message}"
-                yield Hit(spot.file.source, spot.start, everywhere, problem, _MEND_ON_THE_HOST)
-
-    # One error in a function stands for the others, as does what unsupported-instruction found.
-    for target, verdict in compiled.verdicts.items():
-        errors = verdict.errors if target & failing else []
+    passes = [(passing | failing, compiled.host_errors, "nvcc's host pass", _MEND_ON_THE_HOST)]
+    passes += [(x & failing, each.errors, "nvcc", _MEND) for x, each in compiled.verdicts.items()]
+    for targets, errors, who, mend in passes:
+        by_function: dict[object, dict[Spot, Error]] = {}
         for spot, innermost, error in _spotted(unit, compiled, errors):
-            if not any(reported.get(_key(each), 0) & target for each in (spot, innermost)):
-                reported[_key(spot)] = reported.get(_key(spot), 0) | target
-                problem = f"nvcc stops here: {error.message}"
-                yield Hit(spot.file.source, spot.start, target, problem, _MEND)
+            if all(targets & ~reported.get(_key(each), 0) for each in (spot, innermost)):
+                by_function.setdefault(_key(spot), {}).setdefault(spot, error)
+        for key, own in by_function.items():
+            reported[key] = reported.get(key, 0) | targets
+            spot, error = next(iter(own.items()))
+            problem = f"{who} stops here: {error.message}"
+            if len(own) > 1:
+                problem += f" ({len(own)} lines in this function)"
+            yield Hit(spot.file.source, spot.start, targets, problem, mend, copies=len(own))
 
 
 def _spotted(

@@ -39,7 +39,8 @@ def _hit(unit: Unit, shortfall: Shortfall) -> Iterator[Hit]:
     mend = unit.advice.guard_for(features)
     if not is_guarded:
         mend += f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
-    yield Hit(file.source, site.uses[0].offset, targets, problem, mend, way.uncalled)
+    start = site.uses[0].offset
+    yield Hit(file.source, start, targets, problem, mend, way.uncalled, copies=site.statements)
 
 
 RULE = Rule(
