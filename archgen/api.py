@@ -6,7 +6,8 @@ from pathlib import Path
 
 from . import arguments as read
 from .arguments import ListLike, PathLike, TargetLike, VersionLike
-from .binaries.inspection import Demands, Inspection, inspect_files
+from .binaries.gates import Demands, driver_version
+from .binaries.inspection import Inspection, inspect_files
 from .config.settings import Output, Settings, check_settings
 from .database.build import load_database
 from .database.database import Database
@@ -256,6 +257,7 @@ def inspect(
     kernels: str | Iterable[str] | None = None,
     threads: int | None = None,
     max_stack: int | None = None,
+    driver: VersionLike | None = None,
     database: Database | None = None,
 ) -> Inspection:
     """Look into built files, as `archgen inspect` does. Nothing is loaded or run.
@@ -265,8 +267,9 @@ def inspect(
         require: The GPUs that must get every kernel, as an architecture list.
         allow_missing: Globs for the kernels that `require` does not ask for.
         kernels: Globs for the kernels whose resources are wanted, such as "*".
-        threads: The block size for which to count resident blocks.
+        threads: The block size for which to count resident blocks. With `require`, one must fit.
         max_stack: The most bytes of stack that one of those kernels may need.
+        driver: The CUDA version of the oldest driver that the GPUs of `require` may have.
         database: From `load`; by default the built-in one.
 
     Returns:
@@ -281,6 +284,7 @@ def inspect(
         read.texts("kernels", kernels or ()),
         read.optional_number("threads", threads),
         read.optional_number("max_stack", max_stack),
+        driver_version(read.version("driver", driver)),
     )
     paths = read.paths("files", files)
     return inspect_files(_database(database), paths, Tools(), demands)

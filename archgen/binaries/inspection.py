@@ -6,28 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from ..database.database import Database
-from ..errors import ArchgenError, abridged
+from ..errors import ArchgenError, Place
 from ..model.occupancy import require_within
 from ..programs import checked_timeout
 from ..progress import counted
-from ..vendors.binary_formats import format_of
+from ..vendors.binary_formats import HIDDEN_CODE, NotRead, format_of
 from ..vendors.contents import Contents, Tools
-from .finding import Found, binaries_in
-from .report import Binary, Question, Report, matches, selects
-from .short_names import abridged_kernels
+from .finding import Found, LeftOut, binaries_in
+from .gates import Demands, Gates
+from .report import Binary, Question, Report, selects
 
 _MAX_WORKERS = 4  # each may hold an unpacked library on disk
 
-
-class Demands(NamedTuple):
-    require: Sequence[str] = ()  # lists of GPUs
-    allow_missing: Sequence[str] = ()
-    kernels: Sequence[str] = ()  # globs
-    threads: int | None = None
-    max_stack: int | None = None
+_Read = tuple[Found, str, Contents] | LeftOut  # with the vendor's name
 
 
 @dataclass(frozen=True)
@@ -48,21 +41,28 @@ def inspect_files(
     notes: dict[str, None] = {}
     binaries = []
     failures: list[str] = []
+    left_out = []
     vendors_in: dict[Path, set[str]] = {path: set() for path in paths}
     with _reading(database, paths, tools) as listings:
-        for found, vendor, contents in listings:
+        for each in listings:
+            if isinstance(each, LeftOut):
+                left_out.append(each)
+                continue
+            found, vendor, contents = each
             vendors_in[found.named_as].add(vendor)
             report = Report(vendor, contents, question, notes.setdefault)
             binaries.append(report.binary(found.name))
-            failures += _unsupported(binaries[-1], report, demands.allow_missing)
-            if demands.max_stack is not None and contents.unmeasured:
-                failures.append(
-                    f"{found.name}: no stack was checked in {abridged(contents.unmeasured)}, which "
-                    f"is not compiled yet; add a GPU's own target, or inspect the linked file"
-                )
+            failures += Gates(binaries[-1], report, demands).failures()
+            notes |= dict.fromkeys(contents.notes)
+    for each in left_out:
+        if each.may_hold_code and vendors_in.get(Path(each.name)) == set():
+            del vendors_in[Path(each.name)]  # "no code is in it" might be wrong
     empty = _without_code(vendors_in, database.runtimes)
     if not binaries:
-        raise ArchgenError("\n".join(empty) or "no file was named")
+        raise ArchgenError("\n".join([*map(str, left_out), *empty]) or "no file was named")
+    is_a_gate = bool(demands.require) or demands.max_stack is not None
+    failures += (str(each) for each in left_out if is_a_gate and each.may_hold_code)
+    notes |= {str(each): None for each in left_out if not (is_a_gate and each.may_hold_code)}
     if not demands.require:
         notes |= dict.fromkeys(empty)
     else:
@@ -76,12 +76,12 @@ def inspect_files(
         if any(selects(x.symbol, x.name, [glob]) for each in binaries for x in each.kernels):
             continue
         problem = f"no cubin or AMD code object has a kernel that matches {glob}"
-        if demands.max_stack is None:
-            notes[f"{problem}; PTX has no registers or stack yet"] = None
-        else:
+        if demands.max_stack is not None:
             failures.append(f"{problem}, so no stack was checked; add one to the build")
-    if demands.max_stack is not None:
-        failures += (x for each in binaries for x in _deep_stacks(each, demands.max_stack))
+        elif demands.require and demands.threads is not None:
+            failures.append(f"{problem}, so no block was checked; add one to the build")
+        else:
+            notes[f"{problem}; PTX has no registers or stack yet"] = None
     return Inspection(tuple(binaries), tuple(failures), tuple(notes))
 
 
@@ -97,22 +97,30 @@ def _no_vendor(vendor: str) -> str:
 
 def _question(database: Database, demands: Demands) -> Question:
     require_within("threads", demands.threads, 1, database.common.max_threads_per_block)
+    if demands.driver and not demands.require:
+        raise ArchgenError("--driver needs --require, which names the GPUs that have that driver")
     needs_kernels = demands.threads is not None or demands.max_stack is not None
     globs = [glob or "*" for glob in demands.kernels] or (["*"] if needs_kernels else [])
     return Question(database.gpus_named(demands.require), globs, demands.threads)
 
 
 @contextmanager
-def _reading(
-    database: Database, paths: Sequence[Path], tools: Tools
-) -> Iterator[Iterator[tuple[Found, str, Contents]]]:
-    """Gives each binary once for each vendor that it has code for."""
+def _reading(database: Database, paths: Sequence[Path], tools: Tools) -> Iterator[Iterator[_Read]]:
+    """Gives each binary once for each vendor that it has code for, and what was left out."""
 
-    def read(found: Found) -> list[tuple[Found, str, Contents]]:
-        with found.on_disk() as path:
-            kind = format_of(path, found.name)
-            listings = {x.name: x.read_binary(path, found.name, kind, tools) for x in vendors}
-        return [(found, vendor, contents) for vendor, contents in listings.items() if contents]
+    def read(found: Found | LeftOut) -> list[_Read]:
+        if isinstance(found, LeftOut):
+            return [found]
+        try:
+            with found.on_disk() as path:
+                kind = format_of(path, found.name)
+                listings = {x.name: x.read_binary(path, found.name, kind, tools) for x in vendors}
+        except NotRead as reason:
+            return [LeftOut(found.name, str(reason))]
+        except OSError as error:
+            raise ArchgenError(f"cannot read it: {error.strerror}", Place(found.name)) from None
+        hidden = [LeftOut(found.name, HIDDEN_CODE)] if kind.hides_code else []
+        return [*hidden, *((found, vendor, each) for vendor, each in listings.items() if each)]
 
     vendors = [vendor for vendor in database.vendors if vendor.runtime]
     with ExitStack() as stack:
@@ -121,37 +129,3 @@ def _reading(
         stack.callback(pool.shutdown, cancel_futures=True)
         results = pool.map(read, found)
         yield (each for _ in counted(found, len(found), "binary") for each in next(results))
-
-
-def _unsupported(binary: Binary, report: Report, allowed: Sequence[str]) -> Iterator[str]:
-    def unexcused(names: Sequence[str]) -> list[str]:
-        return [name for name in names if not matches(name, allowed)]
-
-    required = {str(gpu.image) for gpu in report.required}
-    for gpu, support in binary.gpus.items():
-        if gpu not in required:
-            continue
-        option = report.contents.option_for(gpu)
-        if support.runs in ("none", "disputed"):
-            everything = report.names(report.contents.symbols) if allowed else []
-            if unexcused(everything) or not everything:
-                what = f"only the disputed {support.image}" if support.image else "no image"
-                yield f"{binary.file}: {gpu} gets {what}; add {option} to the build"
-        elif missing := unexcused(support.missing):
-            yield (
-                f"{binary.file}: {gpu} lacks {abridged_kernels(missing)}; add {option} "
-                f"for their source files, or excuse them with --allow-missing GLOB"
-            )
-
-
-def _deep_stacks(binary: Binary, most: int) -> Iterator[str]:
-    unknown = [f"{x.name} on {x.target}" for x in binary.kernels if x.stack is None]
-    deep = [
-        f"{x.name} on {x.target} ({x.stack:,})" for x in binary.kernels if (x.stack or 0) > most
-    ]
-    if deep:
-        fix = "allow them more registers, or shrink their local arrays"
-        yield f"{binary.file}: more than {most:,} bytes of stack in {abridged_kernels(deep)}; {fix}"
-    if unknown:
-        fix = "remove the recursion or the indirect call, or select other kernels"
-        yield f"{binary.file}: the stack has no known bound in {abridged_kernels(unknown)}; {fix}"

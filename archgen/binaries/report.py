@@ -60,24 +60,25 @@ class Report:
         self._names: dict[str, str] = {}
 
     def binary(self, file: str) -> Binary:
-        kernels = self._kernels(self.question.kernels) if self.question.kernels else []
+        kernels = self._kernels() if self.question.kernels else []
         gpus = {}
         for name, (loaded, driver, missing) in self.contents.support(self.required).items():
             names = tuple(self.names(missing))
             gpus[name] = GpuSupport(loaded.runs, _text(loaded.image), _text(driver), names)
-        for note in self.contents.notes:
-            self.note(note)
         return Binary(file, tuple(self.contents.images), gpus, tuple(kernels))
 
     def names(self, symbols: set[str]) -> list[str]:
         self._names |= readable(symbols.difference(self._names), self.note)
         return sorted({self._names[each] for each in symbols})
 
-    def _kernels(self, globs: Sequence[str]) -> list[KernelUsage]:
-        """The kernels that match: largest stack first, then fewest blocks, then most registers."""
-        symbols = self.contents.measured
+    def selected(self, symbols: set[str]) -> set[str]:
+        """Those that --kernels asks about."""
         self.names(symbols)
-        wanted = {x for x in symbols if selects(x, self._names[x], globs)}
+        return {x for x in symbols if selects(x, self._names[x], self.question.kernels)}
+
+    def _kernels(self) -> list[KernelUsage]:
+        """The kernels that match: largest stack first, then fewest blocks, then most registers."""
+        wanted = self.selected(self.contents.measured)
         usages = self.contents.usages(wanted, self.question.threads)
         return sorted(
             (KernelUsage(self._names[each.symbol], *each) for each in usages),

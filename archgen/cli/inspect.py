@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ..binaries.inspection import Demands, inspect_files
+from ..binaries.gates import Demands, driver_version
+from ..binaries.inspection import inspect_files
 from ..binaries.report import Binary
 from ..binaries.short_names import abridged_kernels
 from ..database.database import Database
@@ -18,7 +19,10 @@ _KERNELS_SHOWN = 20
 
 def run(args: Namespace) -> int:
     database = project.database(args)
-    demands = Demands(args.require, args.allow_missing, args.kernels, args.threads, args.max_stack)
+    driver = driver_version(args.driver)
+    demands = Demands(
+        args.require, args.allow_missing, args.kernels, args.threads, args.max_stack, driver
+    )
     found = inspect_files(database, args.files, Tools(args.cuobjdump, args.timeout), demands)
     lists_kernels = bool(args.kernels) or args.threads is not None
     if args.json:

@@ -258,6 +258,9 @@ def _inspect(commands: Any) -> None:
     option("files", metavar="FILE", nargs="+", type=Path, help="binaries, wheels or folders")
     _repeatable(option, "--require", "LIST", "exit with 1 unless these GPUs get every kernel")
     _repeatable(option, "--allow-missing", "GLOB", "kernels that --require does not ask for")
+    option(
+        "--driver", metavar="X.Y", help="also fail on PTX that this CUDA's driver cannot compile"
+    )
     _repeatable(option, "--kernels", "GLOB", "list the kernels' resources", nargs="?", const="*")
     option("--threads", metavar="N", type=int, help="also count the resident blocks of this size")
     option("--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more")

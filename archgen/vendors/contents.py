@@ -46,5 +46,13 @@ class Contents(ABC):
         """Those kernels' resources on each target, with their resident blocks of that size."""
 
     @abstractmethod
-    def option_for(self, gpu: str) -> str:
-        """What to add to a build so that it serves the GPU."""
+    def loaded_kernels(self, gpu: str) -> Iterator[tuple[str, set[str]]]:
+        """Each image that the GPU loads, with the kernels that it takes from there."""
+
+    @abstractmethod
+    def too_new_for(self, gpu: str, driver: Version) -> Iterator[tuple[str, set[str]]]:
+        """The kernels that the driver for that CUDA cannot compile for the GPU, with the cause."""
+
+    @abstractmethod
+    def fix_for(self, gpu: str, where: str) -> str:
+        """Says how to serve the GPU. `where` is such as "to the build"."""

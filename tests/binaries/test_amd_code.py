@@ -238,3 +238,9 @@ def test_code_that_is_kept_elsewhere(cli, hip, write):
     run("objcopy", f"--add-section=.rocm_kpack_ref={write('ref', 'x')}", hip("gfx942"), "a.o")
     assert ".kpack files" in refused(cli, "a.o")
     assert "Windows" in refused(cli, write("a.dll", b"MZ" + bytes(500) + b".hip_fat"))
+
+
+def test_a_block_must_be_within_the_launch_bound(cli, hip):
+    command = ("inspect", hip("gfx942", "-DMORE"), "--require=MI300X")
+    assert "no block of 256 threads fits for spill;" in cli(*command, "--threads=256", status=1).err
+    assert "AMD's code is not checked" in cli(*command, "--threads=128", "--driver=13.0").err

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.compilers import run
 
-from archgen.binaries import finding
+from archgen.binaries import packages
 
 pytestmark = pytest.mark.compiler
 
@@ -60,7 +60,7 @@ def test_a_wheel_that_leaves_its_folder(refused, built, name):
 
 
 def test_a_wheel_past_the_limit(refused, monkeypatch):
-    monkeypatch.setattr(finding, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(packages, "MAX_UNPACKED_BYTES", 1000)
     assert "unpacks to more than" in refused(wheel("_C.so", bytes(1001)))
 
 

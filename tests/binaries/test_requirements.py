@@ -114,3 +114,98 @@ def test_each_glob_must_match_a_kernel(cli, built):
     globs = ("--kernels=scael", "--kernels=scale")
     assert "matches scael" in cli("inspect", built("S90"), *globs).err
     assert "matches scael" in cli("inspect", built("S90"), *globs, "--max-stack=0", status=1).err
+
+
+def test_a_kernel_with_only_ptx_beside_others_has_no_known_stack(cli, built):
+    late = built("P90", kernel="late")
+    run("g++", "-shared", built("S80"), late, "-o", "libacme.so")
+    for files in (["libacme.so"], [built("S80"), late]):
+        said = cli("inspect", *files, "--max-stack=1KiB", status=1).err
+        assert "no stack was checked in late," in said
+        cli("inspect", *files, "--max-stack=1KiB", "--kernels=scale")
+
+
+@pytest.mark.parametrize("gate", ["--require=9.0", "--max-stack=1KiB"])
+def test_a_member_with_only_lto_code_does_not_hide(cli, built, gate):
+    lto = built("", "-dc", "-gencode=arch=compute_90,code=lto_90", kernel="late")
+    run("ar", "rc", "acme.a", lto, built("S90"))
+    assert "lto_90" in cli("inspect", "acme.a", gate, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("cuda", "gpu", "driver", "status"),
+    [
+        ("13.5", "12.0", "13.5", 0),
+        ("13.5", "12.0", "13.4", 1),
+        ("13.5", "A100", "13.0", 0),  # it has a cubin
+        ("12.9", "12.0", "12.8", 1),
+        ("12.9", "12.0", "12.9", 0),
+        ("12.9", "12.0", "13", 0),
+    ],
+)
+def test_ptx_that_is_too_new_for_the_driver(cli, built, cuda, gpu, driver, status):
+    path = built("S80 P80", cuda=cuda)
+    said = cli("inspect", path, "--require", gpu, "--driver", driver, status=status).err
+    assert (f"needs a driver for CUDA {cuda}, not {driver}; add 12.0" in said) == bool(status)
+    assert len(archgen.inspect(path, require=gpu, driver=driver).failures) == status
+
+
+def test_the_driver_is_checked_for_each_kernel(cli, built):
+    units = [built("S90"), built("P80", kernel="old", cuda="12.9"), built("P80", kernel="late")]
+    run("g++", "-shared", *units, "-o", "libacme.so")
+    command = ("inspect", "libacme.so", "--require=H100", "--driver=13.0")
+    assert "sm_90 gets late from compute_80," in cli(*command, status=1).err
+    cli(*command, "--allow-missing=late")
+
+
+def test_what_the_driver_check_cannot_tell(cli, built, write):
+    path = built("S90 P90")
+    assert "needs --require" in cli("inspect", path, "--driver=13.0", status=2).err
+    command = ("inspect", "--require=H100", "--driver")
+    assert "CUDA Version" in cli(*command, "580.65", path, status=2).err
+    assert "needs a driver for 13.0 or later" in cli(*command, "12.4", path).err
+    future = write("k.ptx", ".version 19.0\n.target sm_80\n.entry k() { ret; }\n")
+    assert "PTX 19.0 is newer than any" in cli(*command, "13.5", future, status=1).err
+
+
+HUNGRY = """
+__global__ void hungry(float* x) {
+  float kept[100];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) kept[i] = ((volatile float*)x)[i];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) ((volatile float*)x)[i] = kept[99 - i];
+}
+__global__ void lean() {}
+"""
+
+
+def test_a_block_must_fit_on_a_required_gpu(cli, built):
+    path = built("S80 P80", text=HUNGRY)
+    command = ("inspect", path, "--require=8.6", "--threads=1024")
+    said = cli(*command, status=1).err
+    assert "on sm_86, no block of 1024 threads fits for hungry;" in said
+    cli(*command, "--kernels=lean")
+    assert "no block was checked" in cli(*command, "--kernels=laen", status=1).err
+    cli("inspect", path, "--require=8.6", "--threads=256")
+    cli("inspect", path, "--threads=1024")
+    said = cli("inspect", path, "--require=H100", "--threads=1024").err
+    assert "whether a block fits on sm_90 is not known for hungry, lean" in said
+
+
+@pytest.mark.parametrize("images", ["S80", "S80 P80"])
+def test_no_target_is_advised_that_the_toolkit_lacks(cli, built, images):
+    said = cli("inspect", built(images), "--require=V100", status=1).err
+    assert "CUDA 13.5 has no such target, so serve it from a build with CUDA 9.0 to 12.9" in said
+    assert "gencode" not in said
+
+
+@pytest.mark.parametrize("images", ["S80 P80", "S61"])
+def test_an_older_toolkit_has_the_older_target(cli, built, images):
+    path = built(images, cuda="12.9")
+    assert "add 7.0 (-gencode" in cli("inspect", path, "--require=V100", status=1).err
+
+
+def test_excusing_every_kernel_is_said(cli, built):
+    said = cli("inspect", built("S90"), "--require=A100", "--allow-missing=*").err
+    assert "sm_80 gets no image, but --allow-missing excuses every kernel" in said

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from ...model.occupancy import Kernel
+from ...model.versions import Version
 from ..contents import Contents, Support, Usage
 from ..runtime import NamedGpu
 from .code_objects import Unit
@@ -70,8 +71,20 @@ class AmdContents(Contents):
             return None
         return AmdCalculator(facts, facts.targets[image.target], kernel).at(threads).blocks_per_sm
 
-    def option_for(self, gpu: str) -> str:
-        return f"--offload-arch={gpu}"
+    def loaded_kernels(self, gpu: str) -> Iterator[tuple[str, set[str]]]:
+        own = parse_image(self.runtime.facts, gpu)
+        preferred = cache(self.runtime.preferred)
+        for unit, symbols in zip(self.units, self._symbols_by_unit, strict=True):
+            if image := preferred(tuple(unit), own).image:
+                kernels = unit[image]
+                yield str(image), symbols if kernels is None else set(kernels)
+
+    def too_new_for(self, gpu: str, driver: Version) -> Iterator[tuple[str, set[str]]]:
+        self.notes.append("--driver is a CUDA version, so AMD's code is not checked against it")
+        return iter(())
+
+    def fix_for(self, gpu: str, where: str) -> str:
+        return f"add --offload-arch={gpu} {where}"
 
 
 def _symbols(unit: Unit) -> set[str]:

@@ -4,21 +4,18 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from ...errors import ArchgenError, Place
-from ...model.versions import Version
 from ...programs import DEFAULT_TIMEOUT, Run, Stream
 from ..binary_formats import Format
-from .targets import CudaImage, Kind, Target
+from .listing import Listing, Resources
+from .targets import CudaImage, Target
 from .toolkit import find_program
 
 _SECONDS_PER_BYTE = 0.5 / (1 << 20)
 _EMPTY_LINE = os.linesep.encode() * 2
 _ENDING_BYTES = 1000
-_KINDS: dict[bytes, Kind] = {b"elf": "cubin", b"ptx": "ptx", b"nvvm": "lto"}
 
 # Each starts with a literal, which lets the engine skip through hundreds of megabytes of PTX.
 _HEADING = re.compile(rb"Fatbin (\w+) code:\s+=+\s+arch = (\w+)\s+code version = \[(\d+),(\d+)\]")
@@ -29,33 +26,6 @@ _MEMBER = re.compile(rb"member (?<![^\n]member ).*:\r?\n")
 # The ELF header calls an `f` cubin plain.
 _CUBIN_TARGET = re.compile(rb"-arch (sm_\w+)|(?i:elf): .*?\bsm=(\w+)")
 _NO_CODE = "does not contain device code"
-
-
-class Resources(NamedTuple):
-    symbol: str
-    target: Target
-    registers: int
-    stack: int | None  # None if recursion or a pointer to a function hides it
-    shared: int  # as cuobjdump counts it
-    is_final: bool  # false until the device link, for code that was compiled with -rdc
-
-
-@dataclass
-class Listing:
-    ptx_versions: dict[CudaImage, Version] = field(default_factory=dict)
-    kernels: dict[CudaImage, set[str]] = field(default_factory=dict)
-    usages: set[Resources] = field(default_factory=set)
-
-    def add(self, heading: re.Match[bytes]) -> CudaImage | None:
-        target = Target.match(heading[2].decode())
-        if target is None or heading[1] not in _KINDS:
-            return None
-        image = CudaImage(target, _KINDS[heading[1]])
-        self.kernels.setdefault(image, set())
-        if image.is_ptx:
-            version = Version(int(heading[3]), int(heading[4]))
-            self.ptx_versions[image] = max(version, self.ptx_versions.get(image, version))
-        return image
 
 
 class Cuobjdump:
@@ -76,27 +46,25 @@ class Cuobjdump:
         Only the text of PTX tells which kernels it has. -all would add a device link's inputs.
         """
         listing, members = Listing(), iter(kind.members)
-        image = self._target_of_cubin(path, name) if kind.is_cubin else None
-        if image:
-            listing.kernels[image] = set()
+        part = listing.add_image(self._target_of_cubin(path, name)) if kind.is_cubin else None
         patterns = (_HEADING, _KERNEL, _ENTRY, *([_MEMBER] if kind.members else []))
-        part = kind
+        member, images = kind, set[CudaImage]()
         for found in self._matches(patterns, path, name, "-res-usage", "-ptx"):
             if found.re is _MEMBER:
-                part = next(members, Format())
+                listing.end_object(images)
+                member, images = next(members, Format()), set()
             elif found.re is _HEADING:
-                image = listing.add(found)
-            elif image:
+                if part := listing.add(found):
+                    images.add(part.image)
+            elif part:
                 symbol = sys.intern(found[1].decode(errors="replace"))
-                listing.kernels[image].add(symbol)
+                part.add(symbol)
                 if found.re is _KERNEL:
                     stack = int(found[3]) if found[3].isdigit() else None
-                    is_final = part.is_linked or not part.has_relocatable_code
-                    listing.usages.add(
-                        Resources(
-                            symbol, image.target, int(found[2]), stack, int(found[4]), is_final
-                        )
-                    )
+                    figures = int(found[2]), stack, int(found[4])
+                    is_final = member.is_linked or not member.has_relocatable_code
+                    listing.usages.add(Resources(symbol, part.image.target, *figures, is_final))
+        listing.end_object(images)
         if next(members, None) is not None:
             problem = "cuobjdump stopped at a member that is no object file"
             raise ArchgenError(f"{problem}; unpack it with `ar x`, and inspect those", Place(name))
@@ -105,12 +73,12 @@ class Cuobjdump:
     def _add_relocatable_ptx(self, listing: Listing, path: Path, name: str) -> None:
         """Adds the PTX that the driver can link for a later GPU, without the dropped kernels."""
         linked = set().union(*listing.kernels.values())
-        image = None
+        part = None
         for found in self._matches((_HEADING, _ENTRY), path, name, "-all", "-ptx"):
             if found.re is _HEADING:
-                image = listing.add(found) if found[1] == b"ptx" else None
-            elif image and (not linked or found[1].decode() in linked):
-                listing.kernels[image].add(found[1].decode())
+                part = listing.add(found) if found[1] == b"ptx" else None
+            elif part and (not linked or found[1].decode() in linked):
+                part.add(found[1].decode())
 
     def _target_of_cubin(self, path: Path, name: str) -> CudaImage:
         blocks = self._output(path, name, "-elf")

@@ -11,7 +11,7 @@ from ...documents.overlay import Merged
 from ...model.flags import BuildCoverage, Flags, ListRequest
 from ...model.gpu import Architecture, TargetInfo
 from ...model.occupancy import Calculator, Kernel
-from ..binary_formats import Format
+from ..binary_formats import Format, NotRead
 from ..contents import Contents, Tools
 from ..interface import in_kib
 from ..staleness import Restated
@@ -20,6 +20,7 @@ from .build import Builder
 from .contents import CudaContents
 from .cuobjdump import Cuobjdump
 from .facts import INHERITED_LIMITS, LIMITS, CudaFacts
+from .listing import read_ptx
 from .lists.formats import FORMATS, as_built, spell
 from .lists.resolve import Resolution, resolve
 from .loading import coverage
@@ -90,7 +91,11 @@ class Nvidia(CudaFacts):
     def read_binary(self, path: Path, name: str, kind: Format, tools: Tools) -> Contents | None:
         if not kind.may_hold_cuda_code:
             return None
+        if kind.is_ptx:
+            return CudaContents(self, read_ptx(path))
         listing = Cuobjdump(tools.cuobjdump, tools.timeout).read(path, name, kind)
+        if listing.unread and not listing.kernels:
+            raise NotRead(f"archgen does not read its {min(listing.unread)}; upgrade archgen")
         return CudaContents(self, listing) if listing.kernels else None
 
     def calculator(self, target: str, kernel: Kernel) -> Calculator:

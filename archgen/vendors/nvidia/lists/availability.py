@@ -68,3 +68,12 @@ def in_toolkit(facts: CudaFacts, number: int, cuda: Version) -> int:
         return number
     other = facts.architectures.get(own.renamed_to or facts.former_names.get(number, 0))
     return other.number if other and other.cuda.includes(cuda) else number
+
+
+def fix_for(facts: CudaFacts, gpu: Target, cuda: Version, where: str) -> str:
+    """Says what to add for a GPU to a build with that toolkit, or that it needs another."""
+    target = Target(in_toolkit(facts, gpu.number, cuda))
+    known = facts.targets.get(target) or facts.legacy.get(target.number)
+    if known and not known.cuda.includes(cuda):
+        return f"CUDA {cuda} has no such target, so serve it from a build with {known.cuda}"
+    return f"add {target.dotted} (-gencode=arch=compute_{target.bare},code={target}) {where}"
