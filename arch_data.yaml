@@ -57,7 +57,8 @@ binaries:
   # From here on, cuobjdump counts the reserved shared memory as a kernel's own.
   reserve_counted_since: sm_90
 
-# Products are from NVIDIA's list of CUDA GPUs (developer.nvidia.com/cuda-gpus).
+# Most products are from NVIDIA's list of CUDA GPUs (developer.nvidia.com/cuda-gpus). It leaves out
+# some that are sold to one cloud or region, such as A10G and H20, which have a listed product's chip.
 architectures:
   sm_50:
     name: Maxwell
@@ -116,7 +117,7 @@ architectures:
     max_blocks_per_sm: 32
   sm_70:
     name: Volta
-    products: [V100, TITAN V]
+    products: [V100, TITAN V, V100S, Quadro GV100]
     like: sm_52
     cuda: {since: "9.0", until: "12.9"}
     max_threads_per_sm: 2048
@@ -135,7 +136,8 @@ architectures:
     exceptions: *early_fence
   sm_75:
     name: Turing
-    products: [T4, RTX 2080, RTX 2070, RTX 2060, GTX 1650, TITAN RTX, Quadro RTX 8000, Quadro RTX 6000]
+    products: [T4, RTX 2080, RTX 2070, RTX 2060, GTX 1650, TITAN RTX, Quadro RTX 8000, Quadro RTX 6000,
+               Quadro RTX 5000, Quadro RTX 4000, T4G, GTX 1660, T1000]
     like: sm_50
     cuda: {since: "10.0"}
     max_threads_per_sm: 1024
@@ -159,7 +161,7 @@ architectures:
   sm_86:
     name: Ampere
     products: [A10, RTX 3090, A40, A16, A2, RTX 3080, RTX 3070, RTX 3060, RTX 3050, RTX A6000, RTX A5000,
-               RTX A4000, RTX A2000]
+               RTX A4000, RTX A2000, A10G, RTX A5500, RTX A4500, RTX A1000]
     like: sm_80
     cuda: {since: "11.1"}
     max_threads_per_sm: 1536
@@ -188,7 +190,7 @@ architectures:
   sm_89:
     name: Ada
     products: [L40S, RTX 4090, L4, L40, RTX 4080, RTX 4070, RTX 4060, RTX 4050, RTX 6000 Ada,
-               RTX 5000 Ada, RTX 4000 Ada, L20]
+               RTX 5000 Ada, RTX 4000 Ada, L20, L2, RTX 5880 Ada, RTX 4500 Ada, RTX 2000 Ada]
     like: sm_86
     cuda: {since: "11.8"}
     max_threads_per_sm: 1536
@@ -914,7 +916,7 @@ amd:
       features: [fdot2, sdot4, udot4, mfma, mfma_bf16, mfma_f64, mfma_i8_k16, global_load_lds]
     gfx942:
       name: CDNA3
-      products: [MI300X, MI325X, MI300A]
+      products: [MI300X, MI325X, MI300A, MI308X]
       like: gfx90a
       features:
         [fdot2, sdot4, udot4, mfma, mfma_bf16, mfma_f64, mfma_i8_k32, mfma_xf32, mfma_fp8, smfmac,

@@ -18,7 +18,7 @@ _KERNELS_SHOWN = 20
 
 
 def run(args: Namespace) -> int:
-    database = project.database(args)
+    database = project.database(args, tell)
     driver = driver_version(args.driver)
     demands = Demands(
         args.require, args.allow_missing, args.kernels, args.threads, args.max_stack, driver

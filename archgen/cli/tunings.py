@@ -33,7 +33,7 @@ class _Gpu(NamedTuple):
 
 
 def run(args: Namespace) -> int:
-    database = project.database(args)
+    database = project.database(args, tell)
     names = [args.name] if args.name else list(database.tunings) or [""]
     tables = [tables_of(database)[tuning_named(database, name).name] for name in names]
     cuda = Version.parse(args.cuda) if args.cuda else None

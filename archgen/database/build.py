@@ -11,6 +11,7 @@ from ..vendors.interface import Vendor
 from ..vendors.registry import VENDORS
 from ..vendors.staleness import restated
 from .database import Database
+from .products import product_warnings, yield_to_overlays
 from .schema import read_built_in, read_overlay
 from .tunings import build_tunings
 
@@ -23,7 +24,7 @@ def load_database(
     documents = [read_overlay(overlay) for overlay in overlays]
     sections = [_Section(vendor, built_in, documents) for vendor in VENDORS]
     # Merging changes the document in place, so the built-in facts are built first.
-    shipped = [each.build() if warn and any(each.restated) else None for each in sections]
+    shipped = [each.build() if warn and each.overlays else None for each in sections]
     for section in sections:
         section.apply_overlays()
     vendors = [section.build() for section in sections]
@@ -34,7 +35,8 @@ def load_database(
     tunings = build_tunings(built_in, database)
     for vendor, before, section in zip(vendors, shipped, sections, strict=True):
         if warn and before:
-            for warning in vendor.stale_warnings(before, section.restated):
+            about_products = product_warnings(section.merged.document, before, vendor)
+            for warning in (*vendor.stale_warnings(before, section.restated), *about_products):
                 warn(warning)
     return replace(database, tunings=tunings)
 
@@ -65,6 +67,7 @@ class _Section:
             self.is_present = overlay.value is not None
             if self.is_present:
                 self.merged.apply(overlay)
+                yield_to_overlays(self.merged.document, self.vendor.brands)
 
     def build(self) -> Vendor:
         return self.vendor.build(self.merged) if self.is_present else self.vendor()

@@ -9,7 +9,8 @@ from .gpu import Architecture
 # Words after a model's name that do not change its chip.
 _DETAIL = re.compile(
     r"ti|super|laptop|gpu|pcie|sxm\d?|nvl|\d+gb|hbm\d\w?|nx|nano|max|q|sff|server|workstation"
-    r"|edition|generation"
+    r"|edition|generation|\d+g|3e|d|dgxs|ls|oam|vf|hf|graphics|with|design"
+    r"|mig|\d+[cq]"  # a slice of a GPU, or a virtual one
 )
 _MAX_WORDS = 6
 _MAX_WORDS_WITH_DETAILS = 9
@@ -26,7 +27,7 @@ class Products:
     def __init__(self, gpus: Iterable[Architecture], brands: Collection[str]) -> None:
         self._brands = brands
         self._by_key = {
-            self._key(_words(name)): Product(name, gpu) for gpu in gpus for name in gpu.products
+            product_key(name, brands): Product(name, gpu) for gpu in gpus for name in gpu.products
         }
 
     def names(self) -> list[str]:
@@ -50,7 +51,7 @@ class Products:
         """The product that the whole text names, and how many words come before the details."""
         words = _words(text)
         for length in range(min(len(words), _MAX_WORDS), 0, -1):
-            product = self._by_key.get(self._key(words[:length]))
+            product = self._by_key.get(_key(words[:length], self._brands))
             if product and all(_is_detail(word, product) for word in words[length:]):
                 return product, length
         return None, 0
@@ -63,8 +64,14 @@ class Products:
                 return gpu, length
         return None
 
-    def _key(self, words: Iterable[str]) -> str:
-        return "".join(word for word in words if word not in self._brands)
+
+def product_key(name: str, brands: Collection[str]) -> str:
+    """What all spellings of a product's name have in common."""
+    return _key(_words(name), brands)
+
+
+def _key(words: Iterable[str], brands: Collection[str]) -> str:
+    return "".join(word for word in words if word not in brands)
 
 
 def _words(text: str) -> list[str]:

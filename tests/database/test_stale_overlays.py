@@ -108,3 +108,29 @@ def test_a_stored_name_that_became_built_in_keeps_its_meaning(cli, write, overla
         macros = defines(macros_of(target) | toolkit_macros("13.5"))
         text = f'#include "gpu/arch.h"\nstatic_assert({macro} == {value}, "");'
         run("g++", "-fsyntax-only", "-Werror", *macros, write("a.cpp", text))
+
+
+@pytest.mark.parametrize(
+    ("overlay", "said"),
+    [
+        ("architectures: {sm_100: {products: [B100]%s}}", "sm_100 loses B200, GB200;"),
+        ("architectures: {sm_88: {products: [Tesla T4]%s}}", "takes Tesla T4 from sm_75;"),
+        ("architectures: {sm_88: {products: [H100 PCIe]%s}}", "takes H100 PCIe from sm_90;"),
+        ("amd: {architectures: {gfx908: {products: [MI101]%s}}}", "gfx908 loses MI100;"),
+    ],
+)
+def test_a_list_of_products_that_loses_or_takes_one(warnings, overlay, said):
+    (warning,) = warnings(overlay % "")
+    assert warning.startswith("gpus.yaml:1:")
+    assert said in warning
+    assert warnings(overlay % ", notes: {products: ours}") == []
+
+
+def test_a_list_of_products_that_only_grows(warnings):
+    assert warnings("architectures: {sm_100: {products: [B200, GB200, B100]}}") == []
+
+
+@pytest.mark.parametrize("name", ["T4G", "A10G", "L2"])
+def test_an_overlays_product_wins_over_a_built_in_one(cli, write, name):
+    overlay = write("gpus.yaml", f"architectures: {{sm_80: {{products: [{name}]}}}}")
+    assert cli("show", name, "--json", "--data", overlay).json()["target"] == "sm_80"

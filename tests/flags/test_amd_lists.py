@@ -17,6 +17,7 @@ import archgen
         ("gfx942:xnack-:sramecc+", "gfx942:sramecc+:xnack-"),
         ("--offload-arch=gfx90a,gfx942 --amdgpu-target=gfx908", "gfx90a;gfx942;gfx908"),
         ("AMD Instinct MI300X;Radeon RX 7900 XTX;RDNA4", "gfx942;gfx1100;gfx1200;gfx1201"),
+        ("AMD Instinct MI300X OAM;MI308X;AMD Radeon 8060S Graphics", "gfx942;gfx1151"),
         ("gfx1036;gfx11-generic", "gfx1036;gfx11-generic"),
         ("RDNA1", "gfx1010;gfx1011;gfx1012"),
         ("RDNA2", ";".join(f"gfx103{digit}" for digit in range(7))),

@@ -89,15 +89,28 @@ PRODUCTS = {
     "Thor": 110,
     "B300": 103,
     "DGX Spark": 121,
+    "NVIDIA A10G": 86,
+    "NVIDIA A10-24Q": 86,
+    "NVIDIA H20-3e": 90,
+    "NVIDIA H800 PCIe": 90,
+    "NVIDIA A800-SXM4-80GB": 80,
+    "NVIDIA L20": 89,
+    "NVIDIA T4G": 75,
+    "Tesla V100S-PCIE-32GB": 70,
+    "NVIDIA GeForce GTX 1660 SUPER": 75,
+    "NVIDIA GH200 144G HBM3e": 90,
+    "NVIDIA GeForce RTX 4090 D": 89,
+    "NVIDIA GeForce RTX 2080 with Max-Q Design": 75,
 }
 
 
 @pytest.mark.parametrize("name", PRODUCTS)
 def test_a_product_stands_for_its_architecture(cli, name):
     number = PRODUCTS[name]
+    cuda = "12.9" if number == 70 else "13.0"
     assert cli("show", name, "--json").json()["target"] == f"sm_{number}"
     assert cli("occupancy", name, "--registers=32", "--json").json()["target"] == f"sm_{number}"
-    flags = cli("flags", f"{name} 12.1a", "--cuda=13.0", "--format=cmake").out
+    flags = cli("flags", f"{name} 12.1a", f"--cuda={cuda}", "--format=cmake").out
     assert flags == f"{number}-real;121a-real\n"
 
 

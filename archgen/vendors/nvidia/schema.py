@@ -94,7 +94,7 @@ _ARCHITECTURE = record(
         "variants": record(dict.fromkeys(filter(None, VARIANTS), _VARIANT)),
         "macros": MACROS,
         "sources": _FACT_TEXTS,
-        "notes": record(dict.fromkeys((*SOURCED_FACTS, "name", "tegra"), text)),
+        "notes": record(dict.fromkeys((*SOURCED_FACTS, "name", "tegra", "products"), text)),
     }
 )
 _FEATURE = record(
