@@ -132,6 +132,16 @@ function(_archgen_narrow out requested allowed specialise)
     endforeach()
   endforeach()
 
+  # PTX for an "a" target runs on that chip alone, which takes the cubin.
+  foreach(image IN LISTS chosen)
+    _archgen_split(image)
+    if(image MATCHES "aP$" AND image IN_LIST chosen AND ${image_target}S IN_LIST chosen
+        AND NOT image IN_LIST requested)
+      list(REMOVE_ITEM chosen ${image})
+      message(NOTICE "archgen: no PTX for sm_${image_target}, as no later GPU could run it")
+    endif()
+  endforeach()
+
   set(left "")
   list(REMOVE_DUPLICATES asked_for)
   list(SORT asked_for COMPARE NATURAL)

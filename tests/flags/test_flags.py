@@ -313,6 +313,18 @@ def requests(draw):
 
 
 @pytest.mark.compiler
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("9.0+PTX", {"S90a"}), ("9.0a+PTX", {"S90a", "P90a"}), ("90-virtual", {"P90a"})],
+)
+def test_narrowing_adds_no_ptx_that_no_gpu_would_use(cli, write, text, expected):
+    result = cli("flags", text, "--needs=wgmma", "--cuda=13.0")
+    assert promised(result.out.split()) == expected
+    assert ("no PTX for sm_90a" in result.err) == ("P90a" not in expected)
+    assert by_cmake(write, text, "13.0", needs="wgmma") == result.out.split()
+
+
+@pytest.mark.compiler
 def test_cmake_agrees_with_python(write):
     with_flags = []
 

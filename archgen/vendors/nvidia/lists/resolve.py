@@ -91,11 +91,13 @@ def _narrowed(
     ]
     narrowing = Narrowing(facts, allowed, specialise=supported is not None)
     chosen = list(dict.fromkeys(x for each in asked.images for x in narrowing.images_for(each)))
+    useless = [each for each in chosen if _adds_nothing(each, chosen) and each not in asked.images]
+    chosen = [each for each in chosen if each not in useless]
 
     gpus = {gpu.number: gpu for each in asked.images for gpu in gpus_asked_for(facts, each)}
     binary = Binary(facts, chosen)
     rows = [binary.loaded_on(gpus[number]) for number in sorted(gpus)]
-    notes = list(asked.notes)
+    notes = [*asked.notes, *(_without_ptx_note(each.target) for each in useless)]
     if left := [row.gpu.target for row in rows if row.runs == "none"]:
         demands = [f"has {name}" for name in features]
         if supported is not None:
@@ -111,6 +113,15 @@ def _narrowed(
         if row.runs == "disputed"
     ]
     return Resolution(facts, cuda, chosen, notes)
+
+
+def _adds_nothing(image: CudaImage, among: Sequence[CudaImage]) -> bool:
+    """PTX for an `a` target runs on that chip alone, which takes the cubin."""
+    return image.is_ptx and image.target.variant == "a" and CudaImage(image.target) in among
+
+
+def _without_ptx_note(target: Target) -> str:
+    return f"no PTX for {target}, as no later GPU could run it"
 
 
 def _as_accepted(
