@@ -1,7 +1,8 @@
 """Runs the manual.
 
 A code block whose first line is a comment with a file's name is saved under that name. Each
-`console` block's commands run, and must print the lines shown, in order; `...` skips any text.
+`console` block's commands run, and must print the lines shown, whole and in order. Other lines may
+lie between them. `...` stands for any text, and any run of spaces for another.
 """
 
 import os
@@ -38,10 +39,24 @@ def test_the_commands_print_what_the_page_shows(write, project, page):
             expected = re.search(r"# exits with (\d)", command)
             result = attempt("bash", "-c", command, env=environment)
             assert result.returncode == int(expected[1] if expected else 0), result.stdout
-            position = 0
-            for part in filter(None, map(str.strip, re.split(r"\n|\.\.\.", shown))):
-                assert part in result.stdout[position:], f"{command}\n{result.stdout}"
-                position = result.stdout.index(part, position) + len(part)
+            assert first_unprinted(shown, result.stdout) is None, f"{command}\n{result.stdout}"
+
+
+def first_unprinted(shown, printed):
+    left = (" ".join(line.split()) for line in printed.splitlines())
+    for line in filter(lambda x: x.strip(". "), shown.splitlines()):
+        pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("..."))
+        if not any(re.fullmatch(pattern, each) for each in left):
+            return line
+    return None
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_true"),
+    [("a b\nd", True), ("a ...\n...\nd", True), ("a", False), ("b", False), ("d\nc", False)],
+)
+def test_a_page_cannot_show_part_of_a_line_as_the_whole(shown, is_true):
+    assert (first_unprinted(shown, "a  b\nc\nd\n") is None) == is_true
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
