@@ -66,7 +66,7 @@ _ARCHITECTURE = record(
         "features": list_of(KEYWORD),
         "macros": MACROS,
         "sources": _TEXTS,
-        "notes": _TEXTS,
+        "notes": record(dict.fromkeys((*FACTS, "features", "products"), text)),
     }
 )
 _FEATURE = record(
