@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
     config = load_config(args.config)
     database = load_database(project.overlays(args, config))
     rules = _rules(args)
-    warnings: dict[str, None] = {}
+    warnings: dict[str, None] = dict.fromkeys(config.notes)
     warn = warnings.setdefault
     tree = Tree(args.paths, args.exclude)
     commands = Commands(database, args.commands, warn)

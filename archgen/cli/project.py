@@ -14,4 +14,9 @@ def overlays(args: Namespace, config: Config) -> list[Input]:
 
 
 def database(args: Namespace, warn: Callable[[str], None] | None = None) -> Database:
-    return load_database(overlays(args, load_config(args.config)), warn)
+    """A check passes `warn`, to hear of overlays that are not found or contradict our facts."""
+    config = load_config(args.config)
+    if warn:
+        for note in config.notes:
+            warn(note)
+    return load_database(overlays(args, config), warn)

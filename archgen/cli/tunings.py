@@ -49,6 +49,9 @@ def run(args: Namespace) -> int:
         gpu = partial(_gpu, runtime, given, cuda)
         listed += [gpu(name, row, _only_product(named, name)) for name, row in loaded.items()]
         required += [gpu(str(x.image), loaded[str(x.image)], x.product) for x in named]
+        for name in dict.fromkeys(str(each.image) for each in named):
+            if runtime.facts.parse_target(name.partition(":")[0]) not in runtime.facts.targets:
+                tell(f"note: {name} is not in the database, so its limits are assumed")
     for warning in warnings_about(database, args.name):
         tell(warning)
 
@@ -62,7 +65,7 @@ def run(args: Namespace) -> int:
     if not required:
         return 0
 
-    failures = [x for table in tables for x in _failures(Reach(table, fit), required)]
+    failures = [x for table in tables for x in _failures(Reach(table, fit), required, cuda)]
     for failure in dict.fromkeys(failures):
         tell(failure)
     if not failures:
@@ -193,14 +196,14 @@ def _cells(tuning: Tuning, loaded: Loaded, region: Region) -> tuple[str, str, st
     return image, sizes, str(choice.number), ", ".join(filter(None, values)) + source
 
 
-def _failures(reach: Reach, gpus: Sequence[_Gpu]) -> Iterator[str]:
+def _failures(reach: Reach, gpus: Sequence[_Gpu], cuda: Version | None) -> Iterator[str]:
     tuning = reach.table.tuning
     for gpu in gpus:
         own, image, runs = gpu.loaded
         if gpu.situation is None or runs == "disputed":
             what = f"only the disputed {image}" if image else "no image"
-            missing = reach.fit.runtimes[own.vendor].in_a_list(gpu.name)
-            yield f"{gpu.name} gets {what}; add {missing} to the build's list"
+            fix = reach.fit.runtimes[own.vendor].fix_for(gpu.name, cuda)
+            yield f"{gpu.name} gets {what}; {fix}"
             continue
         where = f"{gpu} with the image {image}"
         if not any(own.vendor in choice.gpus for choice in tuning.choices):

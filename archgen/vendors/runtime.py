@@ -49,9 +49,9 @@ class Runtime(ABC):
     def gpu_name(self, number: int) -> str:
         """The name of the GPU with that number."""
 
-    def in_a_list(self, gpu: str) -> str:
-        """How users would spell that GPU in their architecture list."""
-        return gpu
+    def fix_for(self, gpu: str, cuda: Version | None) -> str:
+        """Says how to serve a GPU that gets no image from an architecture list."""
+        return f"add {gpu} to the build's list"
 
     # ---- Loading ----
 

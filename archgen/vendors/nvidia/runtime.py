@@ -8,7 +8,7 @@ from ...model.occupancy import Kernel
 from ...model.versions import Version
 from ..runtime import Loaded, NamedGpu, Runtime
 from .facts import CudaArchitecture, CudaFacts, CudaTargetInfo, assuming, first_unknown_number
-from .lists.availability import Availability
+from .lists.availability import Availability, in_toolkit, other_toolkit_for
 from .lists.parse import gpus_named, images_named
 from .lists.resolve import best_image, resolve
 from .loading import coverage, may_load
@@ -41,8 +41,12 @@ class CudaRuntime(Runtime):
     def gpu_name(self, number: int) -> str:
         return str(Target(number))
 
-    def in_a_list(self, gpu: str) -> str:
-        return Target.parse(gpu).dotted
+    def fix_for(self, gpu: str, cuda: Version | None) -> str:
+        target = Target.parse(gpu)
+        if cuda is None:
+            return super().fix_for(target.dotted, cuda)
+        target = Target(in_toolkit(self.facts, target.number, cuda))
+        return other_toolkit_for(self.facts, target, cuda) or super().fix_for(target.dotted, cuda)
 
     def loaded_on_each(
         self, images: Sequence[CudaImage], named: Sequence[NamedGpu], cuda: Version | None

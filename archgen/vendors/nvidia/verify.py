@@ -49,6 +49,8 @@ class PtxasCompiler(Compiler):
 
     def check_target_list(self) -> Iterator[Result]:
         facts, ptxas = self.facts, self.ptxas
+        if ptxas.targets.isdisjoint(facts.targets):
+            raise ArchgenError(f"{self} and the database have no target in common")
         for target, info in facts.targets.items():
             present = target in ptxas.targets
             if present == info.cuda.includes(ptxas.version):

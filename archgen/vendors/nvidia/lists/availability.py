@@ -73,7 +73,13 @@ def in_toolkit(facts: CudaFacts, number: int, cuda: Version) -> int:
 def fix_for(facts: CudaFacts, gpu: Target, cuda: Version, where: str) -> str:
     """Says what to add for a GPU to a build with that toolkit, or that it needs another."""
     target = Target(in_toolkit(facts, gpu.number, cuda))
+    option = f"-gencode=arch=compute_{target.bare},code={target}"
+    return other_toolkit_for(facts, target, cuda) or f"add {target.dotted} ({option}) {where}"
+
+
+def other_toolkit_for(facts: CudaFacts, target: Target, cuda: Version) -> str | None:
+    """Says which toolkits to build a target with; None if this one will do."""
     known = facts.targets.get(target) or facts.legacy.get(target.number)
-    if known and not known.cuda.includes(cuda):
-        return f"CUDA {cuda} has no such target, so serve it from a build with {known.cuda}"
-    return f"add {target.dotted} (-gencode=arch=compute_{target.bare},code={target}) {where}"
+    if known is None or known.cuda.includes(cuda):
+        return None
+    return f"CUDA {cuda} has no such target, so serve it from a build with {known.cuda}"
