@@ -106,6 +106,8 @@ def _entries(path: Path) -> list[Any]:
             )
         case {"archgen_baseline": int(), "findings": list(entries)}:
             return entries
+        case {"archgen_baseline": _, "findings": list()}:
+            raise ArchgenError(f"archgen_baseline must be a whole number; write {FORMAT}", place)
     raise ArchgenError(f"this is no baseline; {_MEND}", place)
 
 
