@@ -54,15 +54,19 @@ def inspect_files(
             binaries.append(report.binary(found.name))
             failures += Gates(binaries[-1], report, demands).failures()
             notes |= dict.fromkeys(contents.notes)
+
     for each in left_out:
         if each.may_hold_code and vendors_in.get(Path(each.name)) == set():
             del vendors_in[Path(each.name)]  # "no code is in it" might be wrong
     empty = _without_code(vendors_in, database.runtimes)
     if not binaries:
         raise ArchgenError("\n".join([*map(str, left_out), *empty]) or "no file was named")
-    is_a_gate = bool(demands.require) or demands.max_stack is not None
-    failures += (str(each) for each in left_out if is_a_gate and each.may_hold_code)
-    notes |= {str(each): None for each in left_out if not (is_a_gate and each.may_hold_code)}
+
+    for each in left_out:
+        if each.may_hold_code and (demands.require or demands.max_stack is not None):
+            failures.append(str(each))
+        else:
+            notes[str(each)] = None
     if not demands.require:
         notes |= dict.fromkeys(empty)
     else:
@@ -72,10 +76,7 @@ def inspect_files(
         for vendor in sorted(present.difference(question.gpus)):
             notes[f"--require names none of {vendor}'s GPUs, so its code is not judged"] = None
 
-    for glob in question.kernels:
-        if any(selects(x.symbol, x.name, [glob]) for each in binaries for x in each.kernels):
-            continue
-        problem = f"no cubin or AMD code object has a kernel that matches {glob}"
+    for problem in _unmatched_globs(binaries, question.kernels):
         if demands.max_stack is not None:
             failures.append(f"{problem}, so no stack was checked; add one to the build")
         elif demands.require and demands.threads is not None:
@@ -83,6 +84,12 @@ def inspect_files(
         else:
             notes[f"{problem}; PTX has no registers or stack yet"] = None
     return Inspection(tuple(binaries), tuple(failures), tuple(notes))
+
+
+def _unmatched_globs(binaries: Sequence[Binary], globs: Sequence[str]) -> Iterator[str]:
+    for glob in globs:
+        if not any(selects(x.symbol, x.name, [glob]) for each in binaries for x in each.kernels):
+            yield f"no cubin or AMD code object has a kernel that matches {glob}"
 
 
 def _without_code(vendors_in: Mapping[Path, set[str]], wanted: Collection[str]) -> list[str]:

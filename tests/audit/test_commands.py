@@ -65,6 +65,14 @@ def test_the_language_and_the_targets(write, commands, faulty_targets, name, com
     assert faulty_targets(".") == expected
 
 
+def test_cmakes_precompiled_header_under_clang(write, commands, faulty_targets):
+    write("pch/both.hxx", "#define A\n#define B 2\n")
+    write("src/a.cu", WITH_BOTH)
+    pch = "-Xclang -include-pch -Xclang pch/both.hxx.pch -Xclang -include -Xclang pch/both.hxx"
+    commands({"src/a.cu": f"clang++ --cuda-gpu-arch=sm_75 {pch} -c src/a.cu"})
+    assert faulty_targets("src") == ["sm_75"]
+
+
 def test_a_command_for_windows(write, commands, faulty_targets):
     write("my libs/include/both.h", "#define A\n#define B 2\n")
     write("src/a.cu", f"#include <both.h>\n{WITH_BOTH}")
