@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ...model.versions import Version
 from ..binary_formats import NotRead
+from .ptx import without_comments
 from .targets import CudaImage, Kind, Target
 
 _KINDS: dict[bytes, Kind] = {b"elf": "cubin", b"ptx": "ptx", b"nvvm": "lto"}
-_PTX_HEADER = re.compile(rb"\.version\s+(\d+)\.(\d+)\s+\.target\s+(\w+)")
-_PTX_COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_PTX_HEADER = re.compile(r"\.version\s+(\d+)\.(\d+)\s+\.target\s+(\w+)")
 
 
 class Resources(NamedTuple):
@@ -68,13 +68,13 @@ class Listing:
 
 def read_ptx(path: Path) -> Listing:
     """Lists a file of PTX, which cuobjdump does not take."""
-    text = _PTX_COMMENT.sub(b"", path.read_bytes())
+    text = without_comments(path.read_text("ascii", errors="replace"))
     header = _PTX_HEADER.search(text)
-    target = Target.match(header[3].decode()) if header else None
+    target = Target.match(header[3]) if header else None
     if not header or not target:
         raise NotRead("it has no .version and .target, as PTX must; build it again")
     listing = Listing()
     part = listing.add_image(CudaImage(target, "ptx"), Version(int(header[1]), int(header[2])))
-    for symbol in re.findall(rb"\.entry\s+([\w$]+)", text):
-        part.add(symbol.decode())
+    for symbol in re.findall(r"\.entry\s+([\w$]+)", text):
+        part.add(symbol)
     return listing

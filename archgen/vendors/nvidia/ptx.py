@@ -10,9 +10,13 @@ _STATEMENT = re.compile(
 _GROUP = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]")
 
 
+def without_comments(ptx: str) -> str:
+    return _COMMENT.sub("", ptx)
+
+
 def statements(ptx: str) -> Iterator[tuple[str, int]]:
     """Each opcode, with the number of its operands."""
-    for opcode, operands in _STATEMENT.findall(_COMMENT.sub("", ptx)):
+    for opcode, operands in _STATEMENT.findall(without_comments(ptx)):
         yield opcode, _GROUP.sub("x", operands).count(",") + 1 if operands.strip() else 0
 
 
