@@ -73,7 +73,7 @@ class Stage:
     def _device_pass(self, job: Job, index: int) -> Verdict | NotCompiled:
         target = job.unit.targets.infos[index].target
         try:
-            return self.nvcc.compile(job.unit.root.path, job.build, target, _arch_list(job.build))
+            return self.nvcc.compile(job.unit.root.path, job.build, target)
         except NotCompiled as reason:
             return reason
 
@@ -85,7 +85,7 @@ class Stage:
             return []
         target = unit.targets.infos[max(passing).bit_length() - 1].target
         try:
-            return self.nvcc.host_errors(unit.root.path, build, target, _arch_list(build))
+            return self.nvcc.host_errors(unit.root.path, build, target)
         except NotCompiled as reason:
             return reason
 
@@ -102,8 +102,3 @@ class Stage:
             self.warn(f"{path}: not compiled for the host: {host}")
             host = []
         return Compiled(verdicts, host, unit.calls.files, lambda x: self.warn(f"{path}: note: {x}"))
-
-
-def _arch_list(build: Build) -> list[int]:
-    """The values in `__CUDA_ARCH_LIST__`; none if the build's targets are unknown."""
-    return sorted({each.cuda_arch for each in (*(build.targets or ()), *build.other_targets)})

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -34,32 +34,26 @@ class Nvcc:
         if not self.architectures:
             raise ArchgenError("it lists no architectures; is it nvcc?", Place(found))
 
-    def compile(
-        self, source: Path, build: Build, target: Target, among: Sequence[int] = ()
-    ) -> Verdict:
-        """Runs one device pass. `among` holds `__CUDA_ARCH__` for each target of the real build."""
+    def compile(self, source: Path, build: Build, target: Target) -> Verdict:
+        """Runs one device pass."""
         gencode = f"-gencode=arch=compute_{target.bare},code={target}"
-        answer, ptx = self._run(source, build, among, "-cubin", "-lineinfo", "--keep", gencode)
+        answer, ptx = self._run(source, build, "-cubin", "-lineinfo", "--keep", gencode)
         return read_verdict(answer, Ptx(ptx))
 
-    def host_errors(
-        self, source: Path, build: Build, target: Target, among: Sequence[int] = ()
-    ) -> list[Error]:
+    def host_errors(self, source: Path, build: Build, target: Target) -> list[Error]:
         """Runs the host pass. nvcc adds a device pass, so `target` should be one that compiles."""
         gencode = f"-gencode=arch=compute_{target.bare},code=compute_{target.bare}"
         shortcuts = ["-Xcompiler=-fsyntax-only"] if os.name == "posix" else []
         if self._can_skip_device_code:
             shortcuts.append(_DEVICE_SYNTAX_ONLY)
-        answer, _ = self._run(source, build, among, "-c", gencode, *shortcuts)
+        answer, _ = self._run(source, build, "-c", gencode, *shortcuts)
         return read_host_errors(answer)
 
     @cached_property
     def _can_skip_device_code(self) -> bool:
         return _DEVICE_SYNTAX_ONLY in run([self.path, "--help"]).output
 
-    def _run(
-        self, source: Path, build: Build, among: Sequence[int], *options: str
-    ) -> tuple[Run, str]:
+    def _run(self, source: Path, build: Build, *options: str) -> tuple[Run, str]:
         """Returns what nvcc printed, and the PTX that it kept."""
         with tempfile.TemporaryDirectory(prefix="archgen-") as name:
             folder = Path(name)
@@ -68,7 +62,7 @@ class Nvcc:
                 *("-x", "cu", "-Wno-deprecated-gpu-targets", *options),
                 *(build.options if build.is_complete else _USUAL_OPTIONS),
                 *([f"-ccbin={_checked(build.host_compiler)}"] if build.host_compiler else ()),
-                *_arch_list_options(among),
+                *_arch_list_options(build),
                 *_macro_options(build, folder / "macros.h"),
                 *(f"-I{_checked(each)}" for each in build.directories),
                 *(f"-isystem={_checked(each)}" for each in build.system_directories),
@@ -82,8 +76,9 @@ class Nvcc:
             return answer, "".join(x.read_text(errors="replace") for x in folder.glob("*.ptx"))
 
 
-def _arch_list_options(among: Sequence[int]) -> list[str]:
+def _arch_list_options(build: Build) -> list[str]:
     """Each pass of a real build sees all of its targets in this macro."""
+    among = sorted({each.cuda_arch for each in (*(build.targets or ()), *build.other_targets)})
     listed = r"\,".join(map(str, among))
     return ["-U__CUDA_ARCH_LIST__", f"-D__CUDA_ARCH_LIST__={listed}"] if len(among) > 1 else []
 
