@@ -66,24 +66,26 @@ def binaries_in(named: Path, wheels: ExitStack) -> Iterator[Found | LeftOut]:
 
 def _files(named: Path) -> Iterator[Path | LeftOut]:
     """Yields each file once, under its own name if links such as libacme.so.1 lead to it."""
-    files, links, seen = [], [named], set()
-    while links:  # a link waits until all that has a name of its own is seen
-        pending = [links.pop(0)]
-        while pending:
-            path = pending.pop()
-            if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises if it may not look)
-                may_hold_code = not path.suffix or _is_named_as_code(path.name)
-                yield LeftOut(path.as_posix(), "it leads nowhere; remove the link", may_hold_code)
-            elif (real := path.resolve()) not in seen:
-                seen.add(real)
-                if path.is_file():
-                    files.append(path)
-                elif path.is_dir() and (path == named or not _OF_CMAKE.search(path.as_posix())):
-                    try:
-                        for child in sorted(path.iterdir()):
-                            (links if child.is_symlink() else pending).append(child)
-                    except OSError as error:
-                        yield _unreadable(path, error)
+    files, seen = [], set()
+    pending, links = [named], list[Path]()
+    while pending or links:
+        # A link waits until all that has a name of its own is seen.
+        path = pending.pop() if pending else links.pop(0)
+        if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises if it may not look)
+            may_hold_code = not path.suffix or _is_named_as_code(path.name)
+            yield LeftOut(path.as_posix(), "it leads nowhere; remove the link", may_hold_code)
+            continue
+        if (real := path.resolve()) in seen:
+            continue
+        seen.add(real)
+        if path.is_file():
+            files.append(path)
+        elif path.is_dir() and (path == named or not _OF_CMAKE.search(path.as_posix())):
+            try:
+                for child in sorted(path.iterdir()):
+                    (links if child.is_symlink() else pending).append(child)
+            except OSError as error:
+                yield _unreadable(path, error)
     yield from sorted(files)
 
 
