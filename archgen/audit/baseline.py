@@ -56,8 +56,9 @@ class Baseline:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._entries: dict[_Key, list[_Entry]] = {}
+        shown = display(path)
         for index, entry in enumerate(_entries(path)):
-            place = Place(display(path), path=f"finding {index + 1}")
+            place = Place(shown, path=f"finding {index + 1}")
             match entry:
                 case {"file": str(file), "rule": str(rule), "code": str(code), "targets": [*names]}:
                     targets = frozenset(str(name).strip() for name in names)

@@ -1,6 +1,7 @@
 """Checks one vendor's code in one binary against what the user requires."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import ArchgenError, abridged
@@ -68,13 +69,10 @@ class Gates:
                 yield f"{gpu} gets {abridged_kernels(names)} from {problem}; {fix}"
 
     def _unlaunchable(self, gpu: str, threads: int) -> Iterator[str]:
-        blocks: dict[tuple[str, str], set[int | None]] = {}
-        for kernel in self.binary.kernels:
-            blocks.setdefault((kernel.symbol, kernel.target), set()).add(kernel.blocks_per_sm)
         too_large, unknown = set(), set()
         for image, symbols in self.contents.loaded_kernels(gpu):
             for symbol in self.report.selected(symbols):
-                counts = blocks.get((symbol, image), {None})
+                counts = self._blocks.get((symbol, image), {None})
                 if 0 in counts:
                     too_large.add(symbol)
                 elif None in counts:
@@ -89,11 +87,18 @@ class Gates:
                 f"that needs compiled code for a GPU of the database"
             )
 
+    @cached_property
+    def _blocks(self) -> dict[tuple[str, str], set[int | None]]:
+        """The resident blocks, by symbol and target. Several source files may hold one kernel."""
+        blocks: dict[tuple[str, str], set[int | None]] = {}
+        for kernel in self.binary.kernels:
+            blocks.setdefault((kernel.symbol, kernel.target), set()).add(kernel.blocks_per_sm)
+        return blocks
+
     def _unseen_stacks(self) -> Iterator[str]:
         unseen = self.report.selected(self.contents.symbols - self.contents.measured)
-        if what := abridged(self.contents.unmeasured) or abridged_kernels(
-            self.report.names(unseen)
-        ):
+        names = self.report.names(unseen)
+        if what := abridged(self.contents.unmeasured) or abridged_kernels(names):
             yield (
                 f"no stack was checked in {what}, which is not compiled yet; "
                 f"add a GPU's own target, or inspect the linked file"

@@ -24,7 +24,7 @@ def load_database(
     documents = [read_overlay(overlay) for overlay in overlays]
     sections = [_Section(vendor, built_in, documents) for vendor in VENDORS]
     # Merging changes the document in place, so the built-in facts are built first.
-    shipped = [each.build() if warn and each.overlays else None for each in sections]
+    shipped = [each.build() if warn and each.may_be_stale else None for each in sections]
     for section in sections:
         section.apply_overlays()
     vendors = [section.build() for section in sections]
@@ -54,6 +54,9 @@ class _Section:
         self.merged = Merged(own, vendor.inheritable)
         self.overlays = list(filter(None, map(self._part_of, overlays)))
         self.restated = restated(own, [each for each in self.overlays if each.value])
+        # Even a new architecture may take a built-in product.
+        has_gpus = any(each.value and each.get("architectures") for each in self.overlays)
+        self.may_be_stale = has_gpus or any(self.restated)
 
     def _part_of(self, document: Value) -> Value | None:
         """Takes the vendor's section out of the document. What remains is the first vendor's."""
