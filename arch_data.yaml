@@ -360,12 +360,13 @@ features:
   mma_tf32:
     summary: Tensor-core products of TF32
     since: sm_80
-    instructions: [mma|wmma .tf32]
+    instructions: [mma|wmma|cvt .tf32]
     ptx: |
       mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32
         {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
     probes:
       - wmma.load.a.sync.aligned.row.m16n16k8.global.tf32 {r0,r1,r2,r3}, [g];
+      - cvt.rna.tf32.f32 r0, f0;
   redux:
     summary: Warp-wide integer reductions
     since: sm_80
@@ -404,7 +405,11 @@ features:
     summary: Thread block clusters
     since: sm_90
     cuda: {since: "11.8"}
-    instructions: [barrier.cluster, mapa, getctarank, fence .cluster, "ld|st|mbarrier .shared::cluster"]
+    instructions:
+      - barrier.cluster|mapa|getctarank
+      - fence|atom|red .cluster
+      - "ld|st|mbarrier .shared::cluster"
+      - "%clusterid|%nclusterid|%cluster_ctaid|%cluster_nctaid|%cluster_ctarank|%cluster_nctarank"
     directives: .reqnctapercluster 2,1,1
     intrinsics: [__cluster_dims__]
     ptx: barrier.cluster.arrive; barrier.cluster.wait; mov.u32 r0, %cluster_ctarank;
@@ -415,6 +420,13 @@ features:
       - ld.shared::cluster.b32 r0, [s];
       - st.shared::cluster.b32 [s], r0;
       - mbarrier.arrive.release.cluster.shared::cluster.b64 _, [bar];
+      - atom.relaxed.cluster.global.add.u32 r0, [g], r1;
+      - red.relaxed.cluster.global.add.u32 [g], r1;
+      - mov.u32 r0, %clusterid.x;
+      - mov.u32 r0, %nclusterid.x;
+      - mov.u32 r0, %cluster_ctaid.x;
+      - mov.u32 r0, %cluster_nctaid.x;
+      - mov.u32 r0, %cluster_nctarank;
   griddepcontrol:
     summary: Programmatic dependent launch
     since: sm_90
@@ -432,7 +444,9 @@ features:
     summary: Bulk tensor copies and their transaction barriers
     since: sm_90
     cuda: {since: "12.0"}
-    instructions: [cp.async.bulk, cp.reduce.async.bulk, fence.proxy.async, mbarrier .try_wait|.expect_tx]
+    instructions:
+      [cp.async.bulk, cp.reduce.async.bulk, fence.proxy.async, mbarrier .try_wait|.expect_tx,
+       prefetch .tensormap]
     ptx: |
       cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes
         [s], [g, {r0,r1}], [bar];
@@ -440,6 +454,7 @@ features:
       - cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [g], [s], 16;
       - fence.proxy.async;
       - mbarrier.arrive.expect_tx.shared.b64 d0, [bar], 16;
+      - prefetch.tensormap [g];
   tma_multicast:
     summary: Bulk copies to several blocks at full speed
     only_slow: true
@@ -577,11 +592,12 @@ features:
   atomic_half:
     summary: Atomic addition of single half floats
     since: sm_70
-    instructions: [atom|red .f16]
+    instructions: [atom|red .f16, atom .b16]
     intrinsics: [atomicAdd(__half|half)]
     ptx: atom.global.add.noftz.f16 h, [g], h;
     probes:
       - red.global.add.noftz.f16 [g], h;
+      - atom.global.cas.b16 h, [g], h, h;
   scoped_memory:
     summary: Loads, stores, atomics and fences with a memory order
     since: sm_70
@@ -614,6 +630,7 @@ features:
     summary: Tensor-core products of half floats
     since: sm_70
     instructions: [mma|wmma]
+    superseded: [mma .m8n8k4 .f16] # Volta's shape, which later chips run far slower
     intrinsics: [nvcuda]
     ptx: |
       mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16
@@ -623,21 +640,25 @@ features:
   mma_m16n8k8:
     summary: Tensor-core products of shape 16x8x8, and of small integers
     since: sm_75
-    instructions: [mma .m16n8k8|.m8n8k16|.m8n8k32, movmatrix]
+    instructions: [mma .m16n8k8|.m8n8k16|.m8n8k32|.m8n8k128, movmatrix]
     ptx: mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0,r1}, {r2,r3}, {r4}, {r0,r1};
     probes:
       - mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0,r1}, {r2}, {r3}, {r0,r1};
       - mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r0,r1}, {r2}, {r3}, {r0,r1};
+      - mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r0,r1}, {r2}, {r3}, {r0,r1};
       - movmatrix.sync.aligned.m8n8.trans.b16 r0, r1;
   mma_m16n8k16:
     summary: Tensor-core products of shape 16x8x16 and deeper, and of doubles
     since: sm_80
-    instructions: [mma .m16n8k16|.m16n8k32|.m16n8k64, mma .f64]
+    instructions: [mma .m16n8k16|.m16n8k32|.m16n8k64|.m16n8k128|.m16n8k256, mma|wmma .f64]
     ptx: mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r0,r1}, {r2,r3,r4,r5}, {r6,r7}, {r0,r1};
     probes:
       - mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32
         {r0,r1,r2,r3}, {r4,r5,r6,r7}, {r4,r5}, {r0,r1,r2,r3};
       - mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d0,d1}, {d2}, {d3}, {d0,d1};
+      - mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc
+        {r0,r1,r2,r3}, {r4,r5,r6,r7}, {r4,r5}, {r0,r1,r2,r3};
+      - wmma.load.a.sync.aligned.row.m8n8k4.global.f64 {d0}, [g];
   half_minmax:
     summary: Minimum and maximum of half floats, and packing two floats into them
     since: sm_80
@@ -661,16 +682,18 @@ features:
   cache_hint:
     summary: Policies for eviction from the L2 cache
     since: sm_80
-    instructions: [createpolicy, "ld .L2::cache_hint|.L2::256B"]
+    instructions: [createpolicy, discard, "ld|st .L2::cache_hint|.L2::256B"]
     ptx: createpolicy.fractional.L2::evict_first.b64 d0, 1.0;
     probes:
       - ld.global.L2::cache_hint.b32 r0, [g], d0;
       - ld.global.L2::256B.b32 r0, [g];
+      - st.global.L2::cache_hint.b32 [g], r0, d0;
+      - discard.global.L2 [g], 128;
   bf16_math:
     summary: Addition, multiplication and the other conversions of bfloat16
     since: sm_90
     cuda: {since: "11.8"}
-    instructions: [add|sub|mul|setp .bf16|.bf16x2, cvt .bf16 .f16|.f64|.s32|.u32]
+    instructions: [add|sub|mul|setp|ex2|tanh .bf16|.bf16x2, cvt .bf16 .f16|.f64|.s32|.u32]
     ptx: add.bf16 h, h, h;
     probes:
       - sub.bf16x2 r0, r0, r1;
@@ -678,6 +701,8 @@ features:
       - setp.lt.bf16 p, h, h;
       - cvt.rn.bf16.f16 h, h;
       - cvt.rn.bf16.s32 h, r0;
+      - ex2.approx.ftz.bf16x2 r0, r1;
+      - tanh.approx.bf16x2 r0, r1;
   atomic_bf16:
     summary: Atomic addition of bfloat16
     since: sm_90
@@ -778,6 +803,85 @@ features:
     ptx: |
       mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32
         {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
+  atomic_scope:
+    summary: Atomic operations with a scope, such as one block or the whole system
+    since: sm_60
+    instructions: [atom|red .cta|.gpu|.sys]
+    ptx: atom.cta.global.add.u32 r0, [g], r1;
+    probes:
+      - red.sys.global.add.u32 [g], r1;
+  l1_eviction:
+    summary: Priorities for eviction from the L1 cache
+    since: sm_70
+    instructions: ["ld|st .L1::no_allocate|.L1::evict_first|.L1::evict_last"]
+    ptx: ld.global.L1::no_allocate.b32 r0, [g];
+    probes:
+      - ld.global.L1::evict_last.b32 r0, [g];
+      - st.global.L1::evict_first.b32 [g], r0;
+  cvt_pack:
+    summary: Packing two integers into narrower ones, with saturation
+    since: sm_72
+    instructions: [cvt.pack]
+    ptx: cvt.pack.sat.s8.s32.b32 r0, r1, r2, r3;
+  tanh_approx:
+    summary: An approximate tanh, and powers of two of half floats
+    since: sm_75
+    instructions: [tanh, ex2 .f16|.f16x2]
+    ptx: tanh.approx.f32 f0, f1;
+    probes:
+      - ex2.approx.f16x2 r0, r1;
+  l2_prefetch:
+    summary: Loads that prefetch 64 or 128 bytes into the L2 cache
+    since: sm_75
+    instructions: ["ld .L2::64B|.L2::128B"]
+    ptx: ld.global.L2::128B.b32 r0, [g];
+    probes:
+      - ld.global.L2::64B.b32 r0, [g];
+  minmax_nan:
+    summary: Minimum and maximum that pass on a NaN
+    since: sm_80
+    instructions: [min|max .NaN]
+    ptx: max.NaN.f32 f0, f0, f1;
+    probes:
+      - min.NaN.f32 f0, f0, f1;
+  relu:
+    summary: Conversions and fused multiply-adds that clamp at zero
+    since: sm_80
+    instructions: [cvt|fma .relu]
+    ptx: cvt.rn.relu.f16.f32 h, f0;
+    probes:
+      - fma.rn.relu.f16x2 r0, r0, r1, r2;
+  minmax_xorsign:
+    summary: Minimum and maximum of magnitudes, with the product of the signs
+    since: sm_86
+    instructions: [min|max .xorsign]
+    ptx: max.xorsign.abs.f32 f0, f0, f1;
+    probes:
+      - min.xorsign.abs.f32 f0, f0, f1;
+  int16x2:
+    summary: Addition, minimum and maximum of pairs of 16-bit integers
+    since: sm_90
+    cuda: {since: "12.0"}
+    instructions: [add|min|max .s16x2|.u16x2]
+    ptx: add.s16x2 r0, r0, r1;
+    probes:
+      - min.u16x2 r0, r0, r1;
+      - max.s16x2 r0, r0, r1;
+  tensormap_fence:
+    summary: Fences between changing a tensor map and using it
+    since: sm_90
+    cuda: {since: "12.3"}
+    instructions: ["fence.proxy.tensormap::generic"]
+    ptx: fence.proxy.tensormap::generic.release.gpu;
+  mixed_precision:
+    summary: Arithmetic on half floats or bfloat16 with a float as its result
+    since: sm_100
+    cuda: {since: "12.8"}
+    instructions: [add|sub|fma .f32.f16|.f32.bf16]
+    ptx: fma.rn.f32.f16 f0, h, h, f0;
+    probes:
+      - add.rn.f32.bf16 f0, h, f0;
+      - sub.rn.f32.f16 f0, h, f0;
 
 # Overlays may be older than these features. One that defines a feature or a HAS_ macro of such a
 # name replaces ours whole, instead of merging into it.
@@ -785,7 +889,9 @@ replaceable:
   [half, atomic_f64, atomic_half2, dp4a, atomic_half, scoped_memory, nanosleep, match,
    grid_constant, mma, mma_m16n8k8, mma_m16n8k16, half_minmax, bf16, cache_hint, bf16_math,
    atomic_bf16, mma_f64_m16, atomic_vector, multimem, atomic_128, fence_acquire, st_bulk, minmax3,
-   tma_gather, tma_cta_group, cvt_fp6, cvt_ue8m0, mma_kind]
+   tma_gather, tma_cta_group, cvt_fp6, cvt_ue8m0, mma_kind, atomic_scope, l1_eviction, cvt_pack,
+   tanh_approx, l2_prefetch, minmax_nan, relu, minmax_xorsign, int16x2, tensormap_fence,
+   mixed_precision]
 
 # cuTensorMapEncodeTiled, as an H100's driver answers. Rules marked `since` are from cuda.h alone.
 tma:

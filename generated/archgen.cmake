@@ -114,7 +114,9 @@ macro(_archgen_facts)
     cvt_stochastic mma_f8f6f4 mma_block_scale half atomic_f64 atomic_half2 dp4a atomic_half
     scoped_memory nanosleep match grid_constant mma mma_m16n8k8 mma_m16n8k16 half_minmax bf16
     cache_hint bf16_math atomic_bf16 mma_f64_m16 atomic_vector multimem atomic_128 fence_acquire
-    st_bulk minmax3 tma_gather tma_cta_group cvt_fp6 cvt_ue8m0 mma_kind)
+    st_bulk minmax3 tma_gather tma_cta_group cvt_fp6 cvt_ue8m0 mma_kind atomic_scope l1_eviction
+    cvt_pack tanh_approx l2_prefetch minmax_nan relu minmax_xorsign int16x2 tensormap_fence
+    mixed_precision)
   set(archgen_feature_ldmatrix 0 999 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a
     103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
   set(archgen_feature_cp_async 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f
@@ -230,6 +232,28 @@ macro(_archgen_facts)
     121a 121f)
   set(archgen_feature_mma_kind 12.8 999 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a 120f
     121a 121f)
+  set(archgen_feature_atomic_scope 0 999 60 61 62 70 72 75 80 86 87 88 89 90 90a 100 100a 100f 101
+    101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_l1_eviction 0 999 70 72 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f
+    103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_cvt_pack 0 999 72 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103
+    103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_tanh_approx 0 999 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103
+    103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_l2_prefetch 0 999 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103
+    103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_minmax_nan 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a
+    103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_relu 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107
+    107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_minmax_xorsign 0 999 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a
+    103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_int16x2 12.0 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
+    107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_tensormap_fence 12.3 999 90 90a 100 100a 100f 101 101a 101f 103 103a 103f 107
+    107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_mixed_precision 12.8 999 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
+    107f 110 110a 110f 120 120a 120f 121 121a 121f)
 
   # For targets that the database lacks.
   set(archgen_retired 10 11 12 13 20 21 30 32 35 37)
@@ -243,7 +267,8 @@ macro(_archgen_facts)
     atomic_half=70 scoped_memory=70 nanosleep=70 match=70 grid_constant=70 mma=70 mma_m16n8k8=75
     mma_m16n8k16=80 half_minmax=80 bf16=80 cache_hint=80 bf16_math=90 atomic_bf16=90 mma_f64_m16=90
     atomic_vector=90 multimem=90 atomic_128=90 fence_acquire=90 st_bulk=100 minmax3=100
-    tma_gather=100)
+    tma_gather=100 atomic_scope=60 l1_eviction=70 cvt_pack=72 tanh_approx=75 l2_prefetch=75
+    minmax_nan=80 relu=80 minmax_xorsign=86 int16x2=90 tensormap_fence=90 mixed_precision=100)
 
   # What the programs that read a list accept, and the options that they need.
   set(archgen_tool_clang "clang 22")

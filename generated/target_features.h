@@ -100,6 +100,17 @@ enum class Feature {
   cvt_fp6,
   cvt_ue8m0,
   mma_kind,
+  atomic_scope,
+  l1_eviction,
+  cvt_pack,
+  tanh_approx,
+  l2_prefetch,
+  minmax_nan,
+  relu,
+  minmax_xorsign,
+  int16x2,
+  tensormap_fence,
+  mixed_precision,
   fdot2,
   fdot2_bf16,
   sdot4,
@@ -379,6 +390,31 @@ ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
            || detail::is_f_or_a(target, 110) /* sm_110f, sm_110a, Blackwell */
            || detail::is_f_or_a(target, 120) /* sm_120f, sm_120a, Blackwell */
            || detail::is_f_or_a(target, 121) /* sm_121f, sm_121a, Blackwell */);
+    case Feature::atomic_scope:
+      return target.cc >= 60 /* sm_60 and later */;
+    case Feature::l1_eviction:
+      return target.cc >= 70 /* sm_70 and later */;
+    case Feature::cvt_pack:
+      return target.cc >= 72 /* sm_72 and later */;
+    case Feature::tanh_approx:
+      return target.cc >= 75 /* sm_75 and later */;
+    case Feature::l2_prefetch:
+      return target.cc >= 75 /* sm_75 and later */;
+    case Feature::minmax_nan:
+      return target.cc >= 80 /* sm_80 and later */;
+    case Feature::relu:
+      return target.cc >= 80 /* sm_80 and later */;
+    case Feature::minmax_xorsign:
+      return target.cc >= 86 /* sm_86 and later */;
+    case Feature::int16x2:
+      return cuda >= 12000
+          && target.cc >= 90 /* sm_90 and later */;
+    case Feature::tensormap_fence:
+      return cuda >= 12030
+          && target.cc >= 90 /* sm_90 and later */;
+    case Feature::mixed_precision:
+      return cuda >= 12080
+          && target.cc >= 100 /* sm_100 and later */;
     default: break;  // another vendor's
   }
   return false;

@@ -54,6 +54,7 @@ def _feature(name: str, entry: Value) -> CudaFeature:
         directives=entry.get("directives", ""),
         ptx=entry.get("ptx", ""),
         probes=tuple(entry.bare_at("probes")),
+        superseded=tuple(entry.bare_at("superseded")),
         intrinsics=tuple(entry.bare_at("intrinsics")),
         headers=tuple(entry.bare_at("headers")),
         is_only_slow=entry.get("only_slow", False),

@@ -98,6 +98,7 @@ class CudaFeature(Feature):
     intrinsics: tuple[str, ...]
     headers: tuple[str, ...]
     is_only_slow: bool  # without it, ptxas only warns
+    superseded: tuple[str, ...] = ()  # instructions that later chips accept, but run slowly
 
     def is_baseline_on(self, number: int) -> bool:
         """Whether `since` gives it to that architecture, before any exception."""

@@ -7,6 +7,7 @@ _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _STATEMENT = re.compile(
     r"(?:^|(?<=[;{}\n]))[ \t]*+(?:\w++:(?!:)\s*+)?(?:@\S++\s++)?([a-z][\w.:]*+)(?=([^;]{0,2000}))"
 )
+_NAMED_REGISTER = re.compile(r"%[a-z_]+\b")
 _GROUP = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]")
 
 
@@ -15,9 +16,10 @@ def without_comments(ptx: str) -> str:
 
 
 def statements(ptx: str) -> Iterator[tuple[str, int]]:
-    """Each opcode, with the number of its operands."""
+    """Each opcode, with the number of its operands; and each named register, such as %clusterid."""
     for opcode, operands in _STATEMENT.findall(without_comments(ptx)):
         yield opcode, _GROUP.sub("x", operands).count(",") + 1 if operands.strip() else 0
+        yield from ((register, 0) for register in _NAMED_REGISTER.findall(operands))
 
 
 def is_instance(pattern: str, opcode: str, operands: int) -> bool:

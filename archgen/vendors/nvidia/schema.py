@@ -51,7 +51,7 @@ def architecture(node: Node, place: Place) -> Target:
 _LARGE = integer(1, 1 << 62)
 
 _INSTRUCTION = matching(
-    r"[a-z][a-z0-9_.:|]*( \.[A-Za-z0-9_.:|]+)*( /[0-9]{1,2})?",
+    r"[a-z%][a-z0-9_.:|%]*( \.[A-Za-z0-9_.:|]+)*( /[0-9]{1,2})?",
     'write an opcode, then modifiers: "mma .bf16"',
 )
 _INTRINSIC = matching(
@@ -104,6 +104,7 @@ _FEATURE = record(
         "since": architecture,
         "cuda": _TOOLKITS,
         "instructions": list_of(_INSTRUCTION),
+        "superseded": list_of(_INSTRUCTION).described("Those that later chips only run slowly"),
         "intrinsics": list_of(_INTRINSIC),
         "headers": list_of(matching(r"[\w./+-]{1,100}", "write it as in #include, without <>")),
         "only_slow": boolean.described("Without the feature, ptxas only warns"),
