@@ -1144,69 +1144,90 @@ amd:
     gfx12-generic: {name: RDNA4, runs_on: [gfx1200, gfx1201], like: gfx1200, features: *rdna4}
 
   # A target has a feature if one of its `hip` statements compiles to assembly. x is of any type.
+  # `builtins` are the names after __builtin_amdgcn_ that need it.
   features:
     fdot2:
       summary: Dot products of two halves
+      builtins: [fdot2]
       hip: x = __builtin_amdgcn_fdot2(x, x, x, false);
     fdot2_bf16:
       summary: Dot products of two bfloat16
+      builtins: [fdot2_f32_bf16, fdot2_bf16_bf16]
       hip: x = __builtin_amdgcn_fdot2_f32_bf16(x, x, x, false);
     sdot4:
       summary: Dot products of four signed bytes
+      builtins: [sdot2, sdot4, sdot8, udot2]
       hip: x = __builtin_amdgcn_sdot4(x, x, x, false);
     udot4:
       summary: Dot products of four unsigned bytes
+      builtins: [udot4, udot8]
       hip: x = __builtin_amdgcn_udot4(x, x, x, false);
     sudot4:
       summary: Dot products of four bytes, each side signed or not
+      builtins: [sudot4, sudot8]
       hip: x = __builtin_amdgcn_sudot4(true, x, true, x, x, false);
     dot4_fp8:
       summary: Dot products of four FP8
+      builtins: [dot4_f32_*]
       hip: x = __builtin_amdgcn_dot4_f32_fp8_fp8(x, x, x);
     mfma:
       summary: Matrix-core products (MFMA) of halves and floats
+      builtins: [mfma_*]
       hip: x = __builtin_amdgcn_mfma_f32_16x16x16f16(x, x, x, 0, 0, 0);
     mfma_bf16:
       summary: MFMA of bfloat16, in the 1k forms
+      builtins: [mfma_*bf16_1k]
       hip: x = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, x, x, 0, 0, 0);
     mfma_f64:
       summary: MFMA of doubles
+      builtins: [mfma_f64_*]
       hip: x = __builtin_amdgcn_mfma_f64_16x16x4f64(x, x, x, 0, 0, 0);
     mfma_i8_k16:
       summary: MFMA of bytes, 16x16x16
+      builtins: [mfma_i32_16x16x16i8, mfma_i32_32x32x8i8]
       hip: x = __builtin_amdgcn_mfma_i32_16x16x16i8(x, x, x, 0, 0, 0);
     mfma_i8_k32:
       summary: MFMA of bytes, 16x16x32
+      builtins: [mfma_i32_16x16x32_i8, mfma_i32_32x32x16_i8]
       hip: x = __builtin_amdgcn_mfma_i32_16x16x32_i8(x, x, x, 0, 0, 0);
     mfma_xf32:
       summary: MFMA of floats at reduced precision
+      builtins: [mfma_*_xf32]
       hip: x = __builtin_amdgcn_mfma_f32_16x16x8_xf32(x, x, x, 0, 0, 0);
     mfma_fp8:
       summary: MFMA of FP8
+      builtins: [mfma_*_fp8, mfma_*_bf8, smfmac_*_fp8, smfmac_*_bf8]
       hip: x = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(x, x, x, 0, 0, 0);
     mfma_f16_k32:
       summary: MFMA of halves, 16x16x32
+      builtins: [mfma_f32_*_f16, mfma_f32_*_bf16]
       hip: x = __builtin_amdgcn_mfma_f32_16x16x32_f16(x, x, x, 0, 0, 0);
     mfma_scale:
       summary: Block-scaled MFMA of FP8, FP6 and FP4
+      builtins: [mfma_scale_*]
       hip: x = __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(x, x, x, 0, 0, 0, x, 0, x);
     smfmac:
       summary: Sparse MFMA
+      builtins: [smfmac_*]
       hip: x = __builtin_amdgcn_smfmac_f32_16x16x32_f16(x, x, x, x, 0, 0);
     wmma:
       summary: Wave-wide matrix products (WMMA) of halves, in one of the next three forms
+      builtins: [wmma_*, swmmac_*]
       hip:
         - &gfx11 x = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(x, x, x);
         - &gfx12 x = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(x, x, x);
         - &k32 x = __builtin_amdgcn_wmma_f32_16x16x32_f16(false, x, false, x, 0, x, false, false);
     wmma_gfx11:
       summary: WMMA by the builtins that end in _w32 or _w64
+      builtins: [wmma_*_w32]
       hip: *gfx11
     wmma_gfx12:
       summary: WMMA by the builtins that end in _gfx12
+      builtins: [wmma_*_gfx12]
       hip: *gfx12
     wmma_k32:
       summary: WMMA by the builtins of 16x16x32 and deeper
+      builtins: [wmma_*_16x16x32_f16, wmma_*_16x16x32_bf16, wmma_*_16x16x64_*]
       hip: *k32
     wmma_bf16:
       summary: WMMA of bfloat16
@@ -1228,10 +1249,13 @@ amd:
     cvt_pk_fp8:
       summary: Conversions to and from FP8
       note: The encoding is FNUZ on gfx942, and OCP's on the others.
+      builtins: [cvt_pk_fp8_f32, cvt_pk_bf8_f32, cvt_pk_f32_fp8, cvt_pk_f32_bf8, cvt_f32_fp8, cvt_f32_bf8]
       hip: x = __builtin_amdgcn_cvt_pk_fp8_f32(x, x, x, false);
     cvt_pk_fp4:
       summary: Scaled conversions to and from pairs of FP4
+      builtins: [cvt_scalef32_pk_*fp4*]
       hip: x = __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(x, x, x, x, 0);
     global_load_lds:
       summary: Loads from global straight to shared memory
+      builtins: [global_load_lds]
       hip: __builtin_amdgcn_global_load_lds(x, x, 4, 0, 0);

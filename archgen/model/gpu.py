@@ -52,6 +52,10 @@ class Feature:
     summary: str
     note: str
 
+    def is_needed_by(self, name: str) -> bool:
+        """Whether a compiler's builtin of that name needs the feature."""
+        return False
+
 
 @dataclass(frozen=True)
 class TargetInfo:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import cast
 
@@ -98,6 +99,10 @@ class AmdArchitecture(Architecture):
 class AmdFeature(Feature):
     hip: tuple[str, ...]  # a target has the feature if one of these compiles
     is_built_in: bool
+    builtins: tuple[str, ...] = ()  # globs of the names after __builtin_amdgcn_ that need it
+
+    def is_needed_by(self, name: str) -> bool:
+        return any(fnmatchcase(name, f"__builtin_amdgcn_{each}") for each in self.builtins)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,6 +48,9 @@ _KIB = 1024
 _RULE = "write gfx and its number, with no target feature"
 _GFX = matching(GFX_PATTERN, _RULE, lower=True)
 _TARGET = matching(AmdFacts.target_pattern, _RULE, lower=True)
+_BUILTIN = matching(
+    r"[a-z][\w*]{0,80}", "write what follows __builtin_amdgcn_, with * for any text"
+)
 _SIZES = ("max_shared_memory_per_block", "registers_per_sm", "shared_memory_per_sm")
 _TEXTS = record(dict.fromkeys((*FACTS, "features"), text))
 _LIMITS = {
@@ -74,6 +77,7 @@ _FEATURE = record(
         "summary": SUMMARY,
         "note": text,
         "hip": one_or_more(text).described("What archgen verify compiles; one must pass"),
+        "builtins": list_of(_BUILTIN).described("The builtins that archgen audit looks for"),
     }
 )
 SCHEMA = {
@@ -94,6 +98,7 @@ def build_amd(kind: type[Facts], merged: Merged) -> Facts:
         name: AmdFeature(
             **feature_fields(name, entry),
             hip=tuple(entry.bare_at("hip")),
+            builtins=tuple(entry.bare_at("builtins")),
             is_built_in=entry.place.file == BUILT_IN,
         )
         for name, entry in section.get("features").items()
