@@ -3,7 +3,7 @@
 import glob
 import re
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from ..cpp import KEYWORDS
 from ..errors import ArchgenError, Place, quoted, syntax_fix, unknown
 from ..files import Input, read_input
 from ..vendors.registry import sections
+from .guesses import GUESSES
 from .toml_lines import KeyPath, line_of
 
 FORMAT = 1
@@ -51,6 +52,7 @@ class AuditSettings(NamedTuple):
     targets: Listed | None = None
     include: tuple[Path, ...] = ()
     files: tuple[tuple[str, Listed], ...] = ()  # by glob; the last that matches counts
+    guesses: Mapping[str, tuple[str, ...]] = {}
 
 
 class Config(NamedTuple):
@@ -149,7 +151,7 @@ def _overlays(root: "_Table") -> tuple[tuple[Path, ...], tuple[str, ...]]:
 
 
 def _audit(table: "_Table") -> AuditSettings:
-    table.allow(("targets", "include", "files"))
+    table.allow(("targets", "include", "files", "guesses"))
     files = []
     for entry in table.tables("files"):
         entry.allow(("glob", "targets"))
@@ -157,7 +159,20 @@ def _audit(table: "_Table") -> AuditSettings:
         if not pattern or targets is None:
             raise entry.error("glob", 'it needs glob = "csrc/*.cu" and targets = "9.0a"')
         files.append((pattern.replace("\\", "/").removeprefix("./").rstrip("/"), targets))
-    return AuditSettings(_listed(table), table.directories("include"), tuple(files))
+    guesses = _guesses(table.table("guesses"))
+    return AuditSettings(_listed(table), table.directories("include"), tuple(files), guesses)
+
+
+def _guesses(table: "_Table") -> dict[str, tuple[str, ...]]:
+    table.allow(tuple(GUESSES))
+    guesses = {kind: table.strings(kind) or () for kind in table.values}
+    for kind, patterns in guesses.items():
+        for pattern in (
+            each for each in patterns if not re.fullmatch(r"[\w *#|]+", each, re.ASCII)
+        ):
+            problem = f"{quoted(pattern)} is no name; write one without :: or (), such as my_check"
+            raise table.error(kind, problem)
+    return guesses
 
 
 def _listed(table: "_Table") -> Listed | None:
