@@ -10,19 +10,13 @@ from typing import Any, NamedTuple
 
 from ..errors import ArchgenError, Place, abridged
 from ..files import display, read_input, write_files
-from .findings import Finding
+from .findings import Fault, Finding, by_cause
 
 FORMAT = 1
 MAX_BASELINE_BYTES = 64 << 20
 
 _SPACE_BESIDE_PUNCTUATION = re.compile(r"(?<!\w) | (?!\w)")  # which a formatter may change
 _MEND = "write it again with --write-baseline"
-
-
-class _Key(NamedTuple):
-    file: str  # from the baseline's folder
-    rule: str
-    code: str
 
 
 class _Entry(NamedTuple):
@@ -46,7 +40,7 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
         raise ArchgenError(
             "this is no baseline, so it is kept; name another file", Place(display(path))
         )
-    keyed = sorted((_key(path, each), each.targets, each.copies) for each in findings)
+    keyed = sorted((_key(path, each.fault), each.targets, each.copies) for each in findings)
     entries = [json.dumps(key._asdict() | {"targets": x, "copies": n}) for key, x, n in keyed]
     lines = ",".join(f"\n  {each}" for each in entries)  # one each, for diffs and merges
     write_files({path: f'{{"archgen_baseline": {FORMAT}, "findings": [{lines}\n]}}\n'.encode()})
@@ -55,14 +49,14 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
 class Baseline:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._entries: dict[_Key, list[_Entry]] = {}
+        self._entries: dict[Fault, list[_Entry]] = {}
         shown = display(path)
         for index, entry in enumerate(_entries(path)):
             place = Place(shown, path=f"finding {index + 1}")
             match entry:
                 case {"file": str(file), "rule": str(rule), "code": str(code), "targets": [*names]}:
                     targets = frozenset(str(name).strip() for name in names)
-                    key = _Key(file.strip(), rule.strip(), _without_spacing(code))
+                    key = Fault(file.strip(), rule.strip(), _without_spacing(code))
                     copies = entry.get("copies")
                     if not isinstance(copies, int | None):
                         raise ArchgenError("copies must be a whole number, with no quotes", place)
@@ -77,15 +71,24 @@ class Baseline:
         """
         left = {key: sorted(listed, key=_breadth) for key, listed in self._entries.items()}
         new, uncounted = [], []
-        for finding in findings:
-            listed = left.get(_key(self.path, finding), [])
-            entry = next((each for each in listed if each.accepts(finding)), None)
-            if entry is None:
-                new.append(finding)
-                continue
-            listed.remove(entry)
-            if entry.copies is None and finding.copies > 1:
-                uncounted.append(f"{finding.file}:{finding.line}")
+
+        def take(finding: Finding, faults: Iterable[Fault]) -> bool:
+            for listed in (left.get(_key(self.path, fault), []) for fault in faults):
+                if entry := next((each for each in listed if each.accepts(finding)), None):
+                    listed.remove(entry)
+                    if entry.copies is None and finding.copies > 1:
+                        uncounted.append(f"{finding.file}:{finding.line}")
+                    return True
+            return False
+
+        for group in by_cause(findings):
+            # Older baselines have one entry for a whole group that spans several files.
+            is_one_entry = len(group) > 1 and group[0].cause and not group[0].cause.file
+            listed = [x for x in group if left.get(_key(self.path, x.fault))]
+            whole = [x._replace(copies=sum(y.copies for y in group)) for x in listed]
+            if not (is_one_entry and len(whole) == 1 and take(whole[0], [whole[0].fault])):
+                new += [each for each in group if not take(each, [each.fault])]
+        new = [each for each in new if not take(each, each.aliases)]
         note = (
             f"{display(self.path)}: note: it does not say how many copies it accepts of the fault "
             f"at {abridged(uncounted)}, so some may be new; {_MEND}"
@@ -112,9 +115,10 @@ def _entries(path: Path) -> list[Any]:
     raise ArchgenError(f"this is no baseline; {_MEND}", place)
 
 
-def _key(baseline: Path, finding: Finding) -> _Key:
-    relative = os.path.relpath(os.path.realpath(finding.file), baseline.parent.resolve())
-    return _Key(Path(relative).as_posix(), finding.rule, _without_spacing(finding.code))
+def _key(baseline: Path, fault: Fault) -> Fault:
+    """The fault as a baseline has it, with a path from the baseline's folder."""
+    relative = os.path.relpath(os.path.realpath(fault.file), baseline.parent.resolve())
+    return Fault(Path(relative).as_posix(), fault.rule, _without_spacing(fault.code))
 
 
 def _without_spacing(code: str) -> str:

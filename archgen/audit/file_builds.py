@@ -9,7 +9,7 @@ from ..config.settings import Config
 from ..database.database import Database
 from ..errors import ArchgenError, abridged, plural
 from ..files import display
-from .compiler.builds import Build, targets_in
+from .compiler.builds import Build, chip_of, targets_in
 from .compiler.commands import Commands
 from .files import is_compiled, matches_glob
 
@@ -32,7 +32,7 @@ class FileBuilds:
         )
 
     def __call__(self, path: Path) -> list[Build]:
-        relative = self._relative(path)
+        relative = self.relative(path)
         by_glob = [targets for glob, targets, _ in self.globs if matches_glob(relative, glob)]
         default = self.default._replace(targets=by_glob[-1]) if by_glob else self.default
         builds = [
@@ -69,7 +69,7 @@ class FileBuilds:
 
     def _review_globs(self, paths: Sequence[Path], warn: Callable[[str], None]) -> None:
         for glob, _, listed in self.globs:
-            is_used = any(matches_glob(self._relative(path), glob) for path in paths)
+            is_used = any(matches_glob(self.relative(path), glob) for path in paths)
             # The run may be about a part of the project. Path.glob refuses some globs.
             on_disk = iglob(glob, root_dir=self.base, recursive=True)  # noqa: PTH207
             if not is_used and not any(on_disk):
@@ -88,9 +88,9 @@ class FileBuilds:
         if others := [x.as_posix() for x in builds if x not in known and is_compiled(x)]:
             warn(f"{named}: note: no command for {abridged(others)}")
 
-        built = {x.number for own in known.values() for each in own for x in each.targets or ()}
-        if lacking := sorted(x for x in self.only or () if x.number not in built):
-            names = ", ".join(dict.fromkeys(str(each.plain) for each in lacking))
+        built = {chip_of(x) for own in known.values() for each in own for x in each.targets or ()}
+        if lacking := set(map(chip_of, self.only or ())) - built:
+            names = ", ".join(sorted(lacking, key=lambda name: (len(name), name)))
             problem = f"no command builds for {names}, and --targets only narrows what they do"
             fix = "to try a new GPU, add it to the build or leave out -p"
             if not built:
@@ -98,12 +98,13 @@ class FileBuilds:
             warn(f"{named}: note: {problem}; {fix}")
         return f"{len(known)} of {plural(len(builds), 'file')} had a command"
 
-    def _relative(self, path: Path) -> str:
+    def relative(self, path: Path) -> str:
+        """The file's path, as a glob of the configuration spells it."""
         return Path(os.path.relpath(path, self.base)).as_posix()
 
     def _narrowed(self, build: Build) -> Build:
         if self.only is None or build.targets is None:
             return build
-        numbers = {target.number for target in self.only}
-        kept = frozenset(x for x in build.targets if x.number in numbers)
+        chips = set(map(chip_of, self.only))
+        kept = frozenset(x for x in build.targets if chip_of(x) in chips)
         return build._replace(targets=kept, other_targets=build.targets - kept)

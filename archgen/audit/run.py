@@ -1,31 +1,35 @@
 """Reads each translation unit, runs the rules over it, and gathers what they find."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
+from ..config.guesses import Guesses
 from ..database.database import Database
 from ..model.versions import Version
 from ..progress import counted
 from .analysis.advice import Advice
-from .analysis.calls import Calls
 from .analysis.file import File
-from .analysis.shortfalls import Shortfall, fewest, shortfalls
-from .analysis.unit import Unit
+from .analysis.shortfalls import shortfalls
+from .analysis.unit import Hit, Rule, Unit
+from .analysis.uses import fewest
 from .compiler.builds import Build
 from .files import is_compiled
 from .findings import Finding, Findings
 from .preprocessor.includes import Library
+from .preprocessor.macros import MAX_STEPS
 from .preprocessor.predefined import MARKS_ARCH_H, Predefined
 from .preprocessor.source import Source
-from .preprocessor.targets import Mask, TargetSet
+from .preprocessor.targets import HipTargets, Mask, TargetSet
 from .preprocessor.units import Preprocessor, Reading
 from .preprocessor.view import View
 from .renderings import ArchHeaders
 from .rules.catalog import RULES
 from .stage import Job, Stage
+
+_FEATURES_OF_A_CHIP = 3  # a file that needs so many with no guard is plainly not for all targets
 
 
 class Project(NamedTuple):
@@ -36,6 +40,8 @@ class Project(NamedTuple):
     prefixes: Sequence[str]  # of its renderings
     renders: Callable[[str], bool]  # a macro of this name
     headers: Collection[str] = ()  # the names of archgen's
+    glob_of: Callable[[Path], str] = Path.as_posix
+    guesses: Mapping[str, Sequence[str]] = {}
 
 
 class Report(NamedTuple):
@@ -44,6 +50,7 @@ class Report(NamedTuple):
     read: int  # of the files that were asked about
     skipped: int
     unevaluated: int  # guards
+    unparsed: int  # functions
     missing: set[str]  # headers
     for_hip: int  # files that only HIP compiles
     has_judged: bool  # some file, for some target
@@ -64,74 +71,120 @@ class Auditor:
         self.rules = [rule for name, rule in RULES.items() if name in rules]
         self.library = Library(paths, warn)
         self._findings = Findings(RULES, project.is_excluded, warn)
-        self._targets: dict[Version | None, TargetSet] = {}
-        self._arch_headers: dict[Version | None, ArchHeaders] = {}
+        generations = {gpu.name for x in database.vendors for gpu in x.architectures.values()}
+        self._guesses = Guesses(project.guesses, generations)
+        self._arch_headers: dict[tuple[Version | None, bool], ArchHeaders] = {}
         self._preprocessors: dict[object, Preprocessor] = {}
         self._files: dict[View, File] = {}
         self._checked: dict[View, set[object]] = {}
         self._notes: list[str] = []
         self._unevaluated: set[tuple[Path, int]] = set()
+        self._unparsed: set[tuple[Path, int]] = set()
         self._missing: set[str] = set()
+        self._included: dict[bool, set[Path]] = {False: set(), True: set()}  # by CUDA, and by HIP
+        self._left_out: set[Path] = set()
+        self._audited: set[Path] = set()
+        self._waiting: list[tuple[Job, list[tuple[Rule, Hit]]]] = []  # for the compiler
         self._has_judged = False
 
     def audit(self) -> Report:
         """Audits every file. A header is a unit of its own only if no earlier unit included it."""
         paths = sorted(self.paths, key=lambda path: not is_compiled(path))
-        included: set[Path] = set()
-        for_hip: set[Path] = set()
-        for_cuda: set[Path] = set()
-        jobs: list[Job] = []
         read = 0
         for path in counted(paths, len(paths), "file"):
-            source = self.library.read(path)
-            read += source is not None
-            for build in self.project.builds_of(path):
-                is_root = build.is_complete or is_compiled(path)
-                if source is None or (path in included and not is_root):
-                    continue
-                preprocessor = self._preprocessor(build)
-                macros = dict((*build.implied_macros, *build.macros))
-                reading = preprocessor.unit(source, macros, build.forced, build.folder)
-                if _is_for_hip(path, build, reading):
-                    for_hip.add(path)
-                    included.update(x.source.path for x in reading.views if is_root)
-                    continue
-                for_cuda.add(path)
-                unit = self._unit(source, build, reading)
-                self._check(unit)
-                if self.stage and _is_cuda(path, build):
-                    jobs.append(Job(unit, _with_found_directories(build, reading)))
-                if build.targets != frozenset():
-                    included.update(x.source.path for x in reading.views if x.source is not source)
-                if is_root and path not in included:
-                    self._forget(source, preprocessor, reading)
+            if source := self.library.read(path):
+                read += 1
+                for build in self.project.builds_of(path):
+                    for is_hip in _languages(build):
+                        self._audit_unit(path, source, build, is_hip)
         if self.stage:
-            for unit, compiled in self.stage.compile(jobs):
-                for rule in self.rules:
-                    if rule.check_compiled:
-                        self._findings.add(rule, rule.check_compiled(unit, compiled))
-        findings = sorted(set(self._findings.merged(TargetSet(self.database))))
-        skipped, unevaluated = self.library.skipped, len(self._unevaluated)
-        left_out = len(for_hip - for_cuda)
+            self._ask_the_compiler(self.stage)
+        for file in self._files.values():
+            self._take_stock(file)
+        findings, notes = self._findings.gathered()
         return Report(
             findings,
-            self._notes,
+            self._notes + notes,
             read,
-            skipped,
-            unevaluated,
+            self.library.skipped,
+            len(self._unevaluated),
+            len(self._unparsed),
             self._missing,
-            left_out,
+            len(self._left_out - self._audited),
             self._has_judged,
         )
 
-    def _preprocessor(self, build: Build) -> Preprocessor:
+    def _audit_unit(self, path: Path, source: Source, build: Build, is_hip: bool) -> None:
+        included, is_root = self._included[is_hip], build.is_complete or is_compiled(path)
+        if path in included and not is_root:
+            return
+        preprocessor = self._preprocessor(build, is_hip)
+        macros = dict((*build.implied_macros, *build.macros))
+        reading = preprocessor.unit(source, macros, build.forced, build.folder)
+        if not is_hip and _is_for_hip(path, build, reading):
+            self._left_out.add(path)
+            included.update(x.source.path for x in reading.views if is_root)
+            return
+        self._audited.add(path)
+        try:
+            unit = self._unit(source, build, reading, preprocessor.predefined.targets)
+            hits = list(self._check(unit))
+        except RecursionError:
+            self.warn(f"{path.as_posix()}: its code nests too deeply, so it is not audited")
+            return
+        if self.stage and not is_hip and _is_cuda(path, build):
+            self._waiting.append((Job(unit, _with_found_directories(build, reading)), hits))
+        else:
+            self._report(unit, hits)
+        if self.stage and is_hip:
+            self.warn("note: --compile runs only nvcc, so AMD's targets are judged by the text")
+        if build.targets != frozenset():
+            included.update(x.source.path for x in reading.views if x.source is not source)
+        if is_root and path not in included:
+            self._forget(source, preprocessor, reading)
+
+    def _ask_the_compiler(self, stage: Stage) -> None:
+        answers = stage.compile([job for job, _ in self._waiting])
+        for (unit, compiled), (_, hits) in zip(answers, self._waiting, strict=True):
+            for index, (rule, hit) in enumerate(hits):
+                refuted = rule.refuted(hit, compiled) if rule.refuted else 0
+                hits[index] = rule, hit._replace(targets=hit.targets & ~refuted)
+            for rule in self.rules:
+                hits += (
+                    [(rule, x) for x in rule.check_compiled(unit, compiled)]
+                    if rule.check_compiled
+                    else []
+                )
+            self._report(unit, hits)
+
+    def _report(self, unit: Unit, hits: Iterable[tuple[Rule, Hit]]) -> None:
+        for rule, hit in hits:
+            may_want_a = rule.names_variants and not unit.are_targets_known and hit.targets
+            if may_want_a and hit.targets == unit.targets.with_an_a_variant(hit.targets):
+                hit = hit._replace(doubt=hit.doubt or "building for the `a` target would do")
+            self._findings.add(rule, unit.targets, [hit])
+        self._findings.called |= unit.calls.called
+
+    def _preprocessor(self, build: Build, is_hip: bool) -> Preprocessor:
         directories = (*build.directories, *build.system_directories)
-        key = (build.cuda, directories, build.is_complete)
+        key = (build.cuda, directories, build.is_complete, is_hip)
         if key not in self._preprocessors:
-            targets = self._targets.setdefault(build.cuda, TargetSet(self.database, build.cuda))
-            headers = ArchHeaders(targets, self.project.prefixes)
-            generated = self._arch_headers.setdefault(build.cuda, headers).macro
-            predefined = Predefined(targets, generated, is_complete=build.is_complete)
+            if (build.cuda, is_hip) not in self._arch_headers:
+                targets = (HipTargets if is_hip else TargetSet)(self.database, build.cuda)
+                self._arch_headers[build.cuda, is_hip] = ArchHeaders(targets, self.project.prefixes)
+            headers = self._arch_headers[build.cuda, is_hip]
+
+            def is_switched_on(name: str) -> bool:
+                return (
+                    is_hip and not build.is_complete and "hip_switches" in self._guesses.kinds(name)
+                )
+
+            predefined = Predefined(
+                headers.targets,
+                headers.macro,
+                is_complete=build.is_complete,
+                is_switched_on=is_switched_on,
+            )
             self._preprocessors[key] = Preprocessor(
                 self.library, predefined, directories, self.project.headers
             )
@@ -141,11 +194,20 @@ class Auditor:
         self.library.forget(source)
         preprocessor.forget(source)
         for view in (each for each in reading.views if each.source is source):
-            self._files.pop(view, None)
+            self._take_stock(self._files.pop(view))
             self._checked.pop(view, None)
 
-    def _unit(self, root: Source, build: Build, reading: Reading) -> Unit:
-        targets = self._targets[build.cuda]
+    def _take_stock(self, file: File) -> None:
+        """Records what could not be read in a file that the rules are done with."""
+        path = file.source.path
+        self._unparsed.update((path, offset) for offset in file.unparsed)
+        for offset in sorted(file.view.unexpanded):
+            problem = (
+                f"its macros expand to more than {MAX_STEPS:,} tokens, so they are left as they are"
+            )
+            self.warn(f"{path.as_posix()}:{file.source.line(offset)}: {problem}")
+
+    def _unit(self, root: Source, build: Build, reading: Reading, targets: TargetSet) -> Unit:
         files = [self._files.get(view) or self._new_file(view, targets) for view in reading.views]
         audited = [file for file in files if self.library.is_in_tree(file.source)]
         self._missing |= reading.missing
@@ -153,12 +215,8 @@ class Auditor:
             for file in audited:
                 self._unevaluated.update((file.source.path, each) for each in file.view.assumed)
 
-        calls = Calls(files, targets)
         requested = _requested(targets, build)
-        found = list(shortfalls(calls, requested & ~reading.stopped))
-        if build.targets is None:
-            requested = self._buildable(root, requested, found)
-        elif stopped := requested & reading.stopped:
+        if build.targets is not None and (stopped := requested & reading.stopped):
             self._notes.append(
                 f"{root.path.as_posix()}: note: it stops at an #error on "
                 f"{', '.join(targets.names(stopped))}, so it is not audited there"
@@ -173,30 +231,45 @@ class Auditor:
             is_included = macro in reading.changes and macro.startswith(tuple(in_unit))
             return is_included or self.project.renders(macro)
 
-        return Unit(
-            root,
+        glob = None if build.is_complete else self.project.glob_of(root.path)
+        unit = Unit(
+            next(file for file in reversed(files) if file.source is root),
+            files,
             audited,
-            targets,
             requested,
             requested & ~reading.stopped,
             build.targets is not None,
-            calls,
-            found,
             frozenset(prefixes),
-            Advice(targets, prefixes, is_rendered),
+            Advice(targets, prefixes, is_rendered, root.path, glob),
+            self._guesses,
         )
+        unit.shortfalls = list(shortfalls(unit.calls, unit.wanted))
+        self._narrow(unit)
+        return unit
 
-    def _buildable(self, root: Source, targets: Mask, found: list[Shortfall]) -> Mask:
-        """The targets without those that lack something which the file uses with no guard."""
-        unguarded = [each for each in found if each.is_certain and not each.is_guarded]
-        needs = fewest({use: passes for each in unguarded for use, passes in each.lacking.items()})
-        if needs:
-            features = ", ".join(sorted({use.feature for use in needs}))
-            self._notes.append(
-                f"{root.path.as_posix()}: note: it needs {features} with no guard; "
-                f"to check that, say what it is built for"
-            )
-        return targets & ~reduce(or_, needs.values(), 0)
+    def _narrow(self, unit: Unit) -> None:
+        """Leaves out the targets that a unit cannot be meant for, by what it uses with no guard."""
+        targets = unit.targets
+        if not unit.are_targets_known:
+            unguarded = [x for x in unit.shortfalls if x.is_compiled and not x.is_guarded]
+            if needs := fewest({use: y for x in unguarded for use, y in x.lacking.items()}):
+                features = ", ".join(sorted({use.feature for use in needs}))
+                self._notes.append(
+                    f"{unit.root.source.path.as_posix()}: note: it needs {features} with no guard; "
+                    f"to check that, say what it is built for"
+                )
+                unit.requested &= ~reduce(or_, needs.values())
+                unit.wanted &= unit.requested
+            return
+        bare = (each for each in unit.shortfalls if each.is_bare and unit.is_a_fault(each))
+        needed = [
+            targets.vendor.features[x] for x in {use.feature for y in bare for use in y.lacking}
+        ]
+        having = targets.everything & ~reduce(or_, (targets.lacking(x.name) for x in needed), 0)
+        is_specific = any(not getattr(each, "since", None) for each in needed)
+        if having and (is_specific or len(needed) >= _FEATURES_OF_A_CHIP):
+            unit.one_chip = having & unit.wanted or having & -having
+            unit.wanted &= having
 
     def _new_file(self, view: View, targets: TargetSet) -> File:
         if self.library.is_in_tree(view.source):
@@ -212,18 +285,25 @@ class Auditor:
         self._files[view] = File(view, targets)
         return self._files[view]
 
-    def _check(self, unit: Unit) -> None:
+    def _check(self, unit: Unit) -> Iterator[tuple[Rule, Hit]]:
         circumstances = (unit.requested, unit.wanted, unit.are_targets_known)
         for file in unit.audited:
             checked = self._checked.setdefault(file.view, set())
-            if circumstances in checked:
-                continue
-            for rule in self.rules:
-                self._findings.add(rule, rule.check_file(file, unit) if rule.check_file else ())
+            for rule in self.rules if circumstances not in checked else ():
+                yield from (
+                    (rule, x) for x in (rule.check_file(file, unit) if rule.check_file else ())
+                )
             checked.add(circumstances)
         for rule in self.rules:
-            self._findings.add(rule, rule.check_unit(unit) if rule.check_unit else ())
-        self._findings.called |= unit.calls.called
+            yield from ((rule, x) for x in (rule.check_unit(unit) if rule.check_unit else ()))
+
+
+def _languages(build: Build) -> list[bool]:
+    """For CUDA and then HIP, as far as the build has targets for them: whether it is HIP."""
+    is_amd = {isinstance(each, str) for each in build.targets or ()}
+    if build.is_complete:
+        return [build.is_for_hip and True in is_amd]
+    return sorted(is_amd) or [False]
 
 
 def _requested(targets: TargetSet, build: Build) -> Mask:
@@ -245,6 +325,6 @@ def _with_found_directories(build: Build, reading: Reading) -> Build:
 
 def _is_for_hip(path: Path, build: Build, reading: Reading) -> bool:
     """Whether only HIP compiles the file. It is not so if its command names NVIDIA's targets."""
-    if build.is_complete and build.targets:
+    if build.is_complete and build.targets and not build.is_for_hip:
         return False
     return build.is_for_hip or path.suffix == ".hip" or reading.needs_hip

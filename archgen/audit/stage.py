@@ -73,7 +73,7 @@ class Stage:
     def _device_pass(self, job: Job, index: int) -> Verdict | NotCompiled:
         target = job.unit.targets.infos[index].target
         try:
-            return self.nvcc.compile(job.unit.root.path, job.build, target)
+            return self.nvcc.compile(job.unit.root.source.path, job.build, target)
         except NotCompiled as reason:
             return reason
 
@@ -85,7 +85,7 @@ class Stage:
             return []
         target = unit.targets.infos[max(passing).bit_length() - 1].target
         try:
-            return self.nvcc.host_errors(unit.root.path, build, target)
+            return self.nvcc.host_errors(unit.root.source.path, build, target)
         except NotCompiled as reason:
             return reason
 
@@ -95,10 +95,10 @@ class Stage:
         reasons: dict[str, Mask] = {}
         for mask in answers.keys() - verdicts.keys():
             reasons[str(answers[mask])] = reasons.get(str(answers[mask]), 0) | mask
-        path = unit.root.path.as_posix()
+        path = unit.root.source.path.as_posix()
         for reason, mask in sorted(reasons.items()):
             self.warn(f"{path}: not compiled for {', '.join(unit.targets.names(mask))}: {reason}")
         if isinstance(host, NotCompiled):
             self.warn(f"{path}: not compiled for the host: {host}")
             host = []
-        return Compiled(verdicts, host, unit.calls.files, lambda x: self.warn(f"{path}: note: {x}"))
+        return Compiled(verdicts, host, unit.files, lambda x: self.warn(f"{path}: note: {x}"))

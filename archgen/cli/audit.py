@@ -10,7 +10,7 @@ from ..audit.compiler.commands import Commands
 from ..audit.compiler.nvcc import Nvcc
 from ..audit.file_builds import FileBuilds
 from ..audit.files import Tree
-from ..audit.findings import Finding
+from ..audit.findings import Finding, merged
 from ..audit.renderings import Renderings
 from ..audit.rules.catalog import RULES
 from ..audit.run import Auditor, Project, Report
@@ -40,7 +40,13 @@ def run(args: Namespace) -> int:
     summary = builds.review(paths, warn) if paths else []
     renderings = Renderings(database, config, paths)
     told = Project(
-        builds, tree.is_excluded, renderings.prefixes, renderings.has_macro, renderings.headers
+        builds,
+        tree.is_excluded,
+        renderings.prefixes,
+        renderings.has_macro,
+        renderings.headers,
+        builds.relative,
+        config.audit.guesses,
     )
     baseline = Baseline(args.baseline) if args.baseline else None
     stage = _stage(args, warn)
@@ -60,6 +66,7 @@ def run(args: Namespace) -> int:
         summary.insert(0, f"{accepted} more in {baseline.path}")
         if unused:
             summary.insert(1, f"{unused} listed there but not found")
+    report = report._replace(findings=merged(report.findings))
     summary.insert(0, f"{plural(len(report.findings), 'finding')} in {plural(report.read, 'file')}")
 
     if args.format == "json":
@@ -69,7 +76,8 @@ def run(args: Namespace) -> int:
     else:
         for each in report.findings:
             print(f"{each.file}:{each.line}: {each.rule}: {each.message}")
-            print(f"  targets: {', '.join(each.targets)}\n  mend: {each.mend}")
+            mend = each.mend.replace("\n", "\n    ")
+            print(f"  targets: {', '.join(each.targets)}\n  mend: {mend}")
     for message in messages:
         tell(message)
     tell("; ".join(summary) if paths else "every file is excluded, so nothing was audited")
@@ -114,8 +122,7 @@ def _why_nothing_was_judged(report: Report, stage: Stage | None, tree: Tree) -> 
 
 def _as_json(finding: Finding) -> dict[str, object]:
     record = finding._asdict() | {"message": f"{finding.message}; {finding.mend}"}
-    del record["code"], record["width"], record["copies"]
-    return record
+    return {key: record[key] for key in ("file", "line", "rule", "targets", "message", "mend")}
 
 
 def _stage(args: Namespace, warn: Callable[[str], None]) -> Stage | None:
@@ -137,6 +144,8 @@ def _limits(report: Report, stage: Stage | None) -> list[str]:
     if report.unevaluated or report.skipped:
         parts.append(f"{plural(report.unevaluated, 'guard')} could not be evaluated")
         parts.append(f"{plural(report.skipped, 'file')} skipped")
+    if report.unparsed:
+        parts.append(f"{plural(report.unparsed, 'function')} could not be parsed in full")
     if report.missing:
         shown = ", ".join(sorted(report.missing)[:_HEADERS_SHOWN])
         parts.append(f"{plural(len(report.missing), 'header')} not found, such as {shown}; pass -I")

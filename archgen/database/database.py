@@ -109,6 +109,11 @@ class Database:
         """NVIDIA's facts, for what serves CUDA alone."""
         return cast(CudaFacts, self.vendors[0])
 
+    @property
+    def amd(self) -> Vendor:
+        """AMD's facts, for what serves HIP alone."""
+        return self.vendors[1]
+
     # These fields were released as NVIDIA's, and users loop over them.
 
     @property

@@ -8,17 +8,7 @@ import pytest
 from support.compilers import nvcc
 
 CASES = Path(__file__).parent / "cases"
-NEED_THE_COMPILER = {
-    f"{name}/main.cu"
-    for name in ("wrapper-template", "template-bounds", "arch-list-guard", "hidden-from-host")
-}
-# The compiler stops at the use of what the marked guard hides.
-SEEN_AT = {"hidden-from-host/main.cu": {("main.cu", 3): ("main.cu", 7)}}
-# Where the compiler meets what a wrong definition elsewhere leads to.
-CONSEQUENCES = {
-    "ladder-without-default/main.cu": {("main.cu", 10): ["sm_110"]},
-    "typed-constant/main.cu": {("main.cu", 15): ["sm_107"]},
-}
+NEED_THE_COMPILER = {"arch-list-guard/main.cu"}
 UNITS = sorted(path.relative_to(CASES).as_posix() for path in CASES.glob("*/*.cu"))
 
 
@@ -56,12 +46,9 @@ def test_each_fault_is_found_on_its_targets_and_nothing_else(cli, unit):
 
 
 @pytest.mark.compiler
-@pytest.mark.parametrize("unit", UNITS, indirect=True)
-def test_the_compiler_adds_the_rest_and_repeats_nothing(cli, unit, request):
+@pytest.mark.parametrize("unit", [x for x in UNITS if not x.startswith("amd-")], indirect=True)
+def test_the_compiler_adds_the_rest_and_repeats_nothing(cli, unit):
     arguments, faults = unit
-    name = request.node.callspec.params["unit"]
-    faults = {SEEN_AT.get(name, {}).get(place, place): x for place, x in faults.items()}
-    faults |= CONSEQUENCES.get(name, {})
     is_old = re.search(r"\b([56]\d|70)\b", arguments[2])
     compiling = ("--compile", "--nvcc", nvcc("12.9" if is_old else "13.5"))
     before = sorted(Path().rglob("*"))

@@ -96,7 +96,7 @@ def test_certain_uses(audit, text):
         f"static __device__ void f() {{ {WGMMA} }}",
         f"struct A {{ __device__ void f() {{ {WGMMA} }} }};",
         f"MY_DEVICE void f() {{ {WGMMA} }}",
-        f"__global__ void k() {{ if (__CUDA_ARCH__ == 900) {WGMMA} }}",
+        f"__global__ void k() {{ if (__CUDA_ARCH_SPECIFIC__ == 900) {WGMMA} }}",
         "#if defined(__CUDA_ARCH__) && !defined(__CUDA_ARCH_FEAT_SM90_ALL)\n#error no\n#endif\n"
         f"__global__ void k() {{ {WGMMA} }}",
     ],
@@ -130,7 +130,7 @@ def test_a_mend_names_no_macro_that_the_project_lacks(audit, write, config):
         "guard it with #if __CUDA_ARCH__ >= 800",
         "let its guard admit only sm_90a",
     ]
-    assert len(mends) == 5
+    assert len(mends) == 4
     assert "ARCHGEN_" not in " ".join(mends)
 
 
@@ -225,7 +225,7 @@ def test_possible_values(audit, condition):
         ),
         ("__launch_bounds__(768,\n#if __CUDA_ARCH__ == 750\n1\n#else\n2\n#endif\n)", ["sm_107"]),
         ("#if __CUDA_ARCH__ == 900\n__launch_bounds__(1024, 2)\n#endif", None),
-        ("constexpr int N = 1024;\ntemplate <int N> __launch_bounds__(N, 2)", None),
+        ("constexpr int N = 1024;\ntemplate <int N> __launch_bounds__(N, 2) void k() {}", None),
         ("__launch_bounds__(Traits::N, 2)", None),
         ("__launch_bounds__(1024)", None),
     ],

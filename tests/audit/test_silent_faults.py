@@ -109,18 +109,21 @@ def test_a_header_answers_for_the_kernels_that_it_launches(cli, write):
     assert "__grid_constant__" in cli("audit", "a.cuh", "--targets=6.1", status=1).out
 
 
-def test_a_named_special_case_for_a_dropped_chip_is_not_too_narrow(audit):
-    text = """
-#if __CUDA_ARCH__ == %d
+@pytest.mark.parametrize(
+    ("arch", "shape", "count"),
+    [(700, "m8n8k4", 0), (750, "m8n8k4", 0), (750, "m16n8k8", 1)],
+)
+def test_voltas_shape_is_not_advised_for_later_chips(audit, arch, shape, count):
+    text = f"""
+#if __CUDA_ARCH__ == {arch}
 #define ONE_CHIP_MMA
 #endif
-__global__ void k() {
+__global__ void k() {{
 #if defined(ONE_CHIP_MMA)
-  asm("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {%%0};");
+  asm("mma.sync.aligned.{shape}.row.col.f32.f16.f16.f32 {{%0}};");
 #else
   slow();
 #endif
-}
+}}
 """
-    assert audit(text % 700, "--targets=7.5;8.0", "--cuda=13.5", rule="narrow-guard") == []
-    assert audit(text % 750, "--targets=7.5;8.0", rule="narrow-guard")
+    assert len(audit(text, "--targets=7.0;7.5;8.0", rule="narrow-guard")) == count

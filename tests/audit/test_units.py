@@ -153,10 +153,11 @@ def test_a_callers_guard_counts(audit, body, targets):
     assert all("by sums -> step -> drain" in each["message"] for each in findings)
 
 
-@pytest.mark.parametrize(("other", "count"), [(WAIT, 2), ("", 0)])
-def test_overloads_count_only_if_each_has_the_fault(audit, other, count):
-    text = f"__device__ void f(int) {{ {WAIT} }}\n__device__ void f(float) {{ {other} }}\n"
-    assert len(audit(text + "__global__ void k() { f(1.f); }", "--targets=7.5")) == count
+@pytest.mark.parametrize(("argument", "lines"), [("1", [1]), ("1.f", []), ("unseen()", [1])])
+def test_an_overload_counts_unless_another_fits_better(audit, argument, lines):
+    text = f"__device__ void f(int) {{ {WAIT} }}\n__device__ void f(float) {{}}\n"
+    findings = audit(f"{text}__global__ void k() {{ f({argument}); }}", "--targets=7.5")
+    assert [each["line"] for each in findings] == lines
 
 
 def test_a_helpers_own_guard_decides_only_if_no_unit_calls_it(cli, write):

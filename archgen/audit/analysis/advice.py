@@ -1,16 +1,20 @@
-"""Words for mends. They name a generated macro only if the project renders it."""
+"""Words for fixes. They name a generated macro only if the project renders it."""
 
+import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ...vendors.nvidia.targets import Target
-from ..preprocessor.targets import TargetSet
+from ..preprocessor.targets import Mask, TargetSet
 
 
 class Advice(NamedTuple):
     targets: TargetSet
     prefixes: Sequence[str]
     is_rendered: Callable[[str], bool]
+    root: Path
+    glob: str | None  # the root's path in the configuration; None if its command gives its targets
 
     def macro(self, name: str) -> str | None:
         """The project's spelling of a generated macro."""
@@ -31,8 +35,17 @@ class Advice(NamedTuple):
         having = self.targets.everything
         for name in features:
             having &= ~self.targets.lacking(name)
-        floors = [self.targets.database.features[name].since for name in features]
+        floors = [getattr(self.targets.vendor.features[name], "since", None) for name in features]
         if all(floors):
             first = Target(max(map(int, filter(None, floors))))
             return f"guard it with #if __CUDA_ARCH__ >= {first.cuda_arch}"
         return f"let its guard admit only {', '.join(self.targets.names(having)) or 'what has it'}"
+
+    def build_only_for(self, targets: Mask) -> tuple[str, str]:
+        """The fix for a unit that can only be built for those, and the entry that says so."""
+        listed, name = ";".join(self.targets.names(targets)), self.root.name
+        if self.glob is None:
+            return f"build {name} only for {listed}", ""
+        glob = json.dumps(self.glob, ensure_ascii=False)
+        entry = f'[[audit.files]]\nglob = {glob}\ntargets = "{listed}"'
+        return f"build {name} only for {listed}, and say so in archgen.toml:", entry

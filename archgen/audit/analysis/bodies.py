@@ -1,133 +1,119 @@
 """What a function does in each pass: some work, nothing, a trap, or a constant as its result."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import cast
 
-from ..preprocessor.source import argument_spans
+from tree_sitter import Node
+
 from ..preprocessor.targets import Mask
-from .file import File
-from .outline import Function
-from .splits import Split, splits_by_function
+from .file import File, Function
+from .flow import Flow, callee
+from .syntax import child, descendants, name_in, parts, text_of
+from .values import truth
 
-_STATEMENT = re.compile(r"[^;]+")
-_LEAD_IN = re.compile(r"(?:[\s{}]|else\b|do\b|while\s*\(\s*(?:0|false)\s*\))*+")
-_IF = re.compile(r"if\b\s*(?:constexpr\s*)?\(")
-_TRAP = re.compile(
-    r"""\b(?: __(?:builtin_)?trap | __brkpt | abort ) \s*\(
-      | \b\w*assert\w* \s*\(\s* (?: (?:0|false) \s*[,)&] | !\s*" )
-      | \b_*asm_* [^"]{0,20} "\s*(?:trap|brkpt)\b
-      | ^\w*(?: not?_(?:implemented|supported|device_code) | unsupported | invalid_\w+_path
-              | device_error )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# Every trap holds one of these, and looking for them is far quicker than looking for the trap.
-_HINT_OF_A_TRAP = re.compile("trap|brkpt|abort|assert|implemented|supported|device_|invalid_")
-_INERT = re.compile(
-    r"""return\s*$ | \(\s*void\s*\) | static_cast\s*<\s*void\s*> | \w*(?i:unused)
-      | (?:using|typedef|static_assert|constexpr|extern|__shared__|printf|_Pragma)\b
-      | (?!return\b|goto\b) [\w:]+ (?:<[^=]*>)? [\s*&]+ [\w\s*&]* \w (?:\[[^\]]*\])*
-        \s* (?: = [^(]* )? $""",
-    re.VERBOSE,
-)
-_NUMBER = r"-?\.?\d[\w.]*|nullptr|false|true"
-_CONSTANT_RESULT = re.compile(rf"return\b(?:[\s(){{}},]|[\w:<>]+(?=\s*[({{])|{_NUMBER})++")
-_CALLS_WITH_NOTHING = re.compile(r"\b[a-z_]\w*\s*\(\s*\)")
-
-Kind = Literal["work", "inert", "trap", "constant"]
+_INERT = {"declaration", "type_definition", "static_assert_declaration", "using_declaration"}
+_INERT |= {"alias_declaration", "namespace_alias_definition", "struct_specifier"}
+_BLOCKS = ("compound_statement", "else_clause", "do_statement", "translation_unit")
+_TO_VOID = re.compile(r"[( ]*(?:\( ?void ?\)|static_cast ?< ?void ?>)|[() ;]*$|\w+ ?;$")
+_ASM_TRAP = re.compile(r'"\s*(?:trap|brkpt|s_trap)\b')
 
 
-class Statement(NamedTuple):
-    start: int
-    text: str
-    kind: Kind
-    is_under_if: bool  # with no braces between
+@dataclass
+class Body:
+    working: Mask = 0  # may do something
+    trapping: Mask = 0  # surely traps, whatever its arguments
+    constants: dict[int, Mask] = field(default_factory=dict)  # where a literal is all it returns
+    guess: str = ""  # the name of what is taken for a trap
 
 
-class Body(NamedTuple):
-    working: Mask  # may do something
-    trapping: Mask  # surely traps, whatever its arguments
-    constants: dict[int, Mask]  # each `return` of a literal that is all that those passes do
+class Bodies:
+    def __init__(self, flow: Flow) -> None:
+        self.flow, self.names = flow, flow.names
+
+    def of(self, function: Function) -> Body:
+        """It is worked out once, as a header means the same in all units that share it."""
+        file = function.file
+        if function not in file.known:
+            passes = function.reach.maybe & file.targets.everything
+            file.known[function] = Body(
+                working=passes
+            )  # for a call of itself, or if it is unparsed
+            if not function.is_unparsed:
+                self._run(file, function.body, passes, passes, body := Body())
+                file.known[function] = body
+        return cast(Body, file.known[function])
+
+    def _run(self, file: File, node: Node, running: Mask, certain: Mask, body: Body) -> Mask:
+        """Adds a statement to `body`, and returns the passes that it surely stops."""
+        sure, maybe = file.code.reach(node.start_byte)
+        running, certain, stopped = running & maybe, certain & running & sure, 0
+        if node.type in _BLOCKS:
+            for each in parts(node, "body") if node.type == "do_statement" else parts(node):
+                stopped |= self._run(file, each, running & ~stopped, certain, body)
+        elif node.type == "if_statement" and (test := child(child(node, "condition"), "value")):
+            true, false = truth(self.flow.values.of(file, file.span_of(test), running))
+            for name, taken, untaken in (
+                ("consequence", true, false),
+                ("alternative", false, true),
+            ):
+                if branch := child(node, name):
+                    stopped |= self._run(file, branch, running & ~untaken, certain & taken, body)
+        elif node.type == "return_statement":
+            if node.named_children and _is_literal(node):
+                body.constants[node.start_byte] = certain & ~body.working
+                running &= ~certain
+            body.working |= running if node.named_children else 0
+            stopped = certain
+        elif running:
+            working, trapping = self._effect(file, node, running, body)
+            body.working |= working & running
+            body.trapping |= (stopped := trapping & certain)
+        return stopped
+
+    def _effect(self, file: File, node: Node, running: Mask, body: Body) -> tuple[Mask, Mask]:
+        """The passes in which a simple statement works, and those in which it traps."""
+        text, call = text_of(node), callee(node)
+        name = text_of(name_in(call)) if call else text.rstrip(" ;")
+        if any(part.type == "gnu_asm_expression" for part in parts(node)):
+            is_trap = any(map(_ASM_TRAP.search, file.code.readings(*node.byte_range, running)))
+            return (0, running) if is_trap else (running, 0)
+        kinds = self.names.guesses.kinds(name) if name.isidentifier() else frozenset()
+        if self.flow.is_trap(call) if call else "traps" in kinds:
+            body.guess = name if "traps" in kinds else body.guess
+            return 0, running
+        if call is None or _TO_VOID.match(text):
+            is_inert = node.type in _INERT and not any(descendants(node, "call_expression"))
+            return 0 if is_inert or _TO_VOID.match(text) else running, 0
+        # Once every pass is at work, only a call that some of them lack can tell them apart.
+        if not running & ~body.working and running == body.working:
+            return running, 0
+        callees = self.names.functions(name)
+        if not callees:
+            return 0 if name in ("printf", "assert") or "no_ops" in kinds else running, 0
+        if len(callees) > 1:
+            return running, 0
+        inner = self.of(callees[0])
+        is_unknown = ~callees[0].reach.maybe | any(descendants(call, "lambda_expression")) * running
+        return inner.working | is_unknown, inner.trapping
+
+    def has_work(self, file: File, start: int, end: int) -> bool:
+        """Whether the source between two offsets does more than declare types and constants."""
+        return any(
+            any(descendants(x, "init_declarator"))
+            if x.type in _INERT
+            else not _TO_VOID.match(text_of(x))
+            for x in file.nodes_between(start, end)
+        )
 
 
-def body_of(file: File, function: Function) -> Body:
-    outline = file.outline
-    top = outline.block_at(function.body + 1)
-    running = file.view.at(function.body).maybe & file.targets.everything
-    working = trapping = 0
-    constants = {}
-    for start, text, kind, is_under_if in statements_in(file, function.body + 1, function.end):
-        sure, maybe = file.view.at(start)
-        is_certain = not is_under_if and outline.block_at(start) is top
-        if kind == "trap" and is_certain:
-            trapping |= sure & running
-        elif kind == "constant" and is_certain:
-            constants[start] = sure & running & ~working
-        elif kind in ("work", "constant"):
-            working |= maybe & running
-        if is_certain and (kind == "trap" or re.match(r"return\b", text)):
-            running &= ~sure
-    return Body(working, trapping, constants)
-
-
-def split_bodies(file: File) -> Iterator[tuple[Function, list[Split], Body]]:
-    """Of the kernels and device functions that differ between targets."""
-    for function, splits in file.listed(splits_by_function):
-        if function.space in ("kernel", "device"):
-            yield function, splits, body_of(file, function)
-
-
-def has_work(file: File, start: int, end: int) -> bool:
-    return any(each.kind != "inert" for each in statements_in(file, start, end))
-
-
-def statements_in(file: File, start: int, end: int) -> Iterator[Statement]:
-    code = file.source.code
-    for first, last, reach in file.view.pieces(start, end):
-        for found in _STATEMENT.finditer(code, first, last) if reach.maybe else ():
-            offset, is_under_if = _past_lead_in(code, found.start(), found.end())
-            if text := file.source.spelled(offset, found.end()).strip():
-                yield Statement(offset, text, _kind(file, text, offset, reach.maybe), is_under_if)
-
-
-def _past_lead_in(code: str, start: int, end: int) -> tuple[int, bool]:
-    is_under_if = False
-    while True:
-        lead_in = _LEAD_IN.match(code, start, end)
-        assert lead_in
-        is_under_if = is_under_if or "else" in lead_in[0]
-        test = _IF.match(code, lead_in.end(), end)
-        spans = argument_spans(code, test.end(), end - test.end()) if test else []
-        if not spans:
-            return lead_in.end(), is_under_if
-        start, is_under_if = spans[-1][1] + 1, True
-
-
-def _kind(file: File, text: str, offset: int, passes: Mask) -> Kind:
-    first_word = re.match(r"\w*", text)
-    if first_word and file.view.is_macro(first_word[0]) and not _INERT.match(text):
-        readings = [" ".join(tokens) for tokens, _ in file.view.expansions(text, offset, passes)]
-        if any(map(_always_traps, readings)):
-            return "trap"
-        if readings and all(map(_is_inert, readings)):
-            return "inert"
-    if _always_traps(text):
-        return "trap"
-    if _CONSTANT_RESULT.fullmatch(text) and not _CALLS_WITH_NOTHING.search(text):
-        return "constant"
-    return "inert" if _INERT.match(text) else "work"
-
-
-def _is_inert(text: str) -> bool:
-    parts = [each[_past_lead_in(each, 0, len(each))[0] :].strip() for each in text.split(";")]
-    return all(_INERT.match(each) for each in parts if each)
-
-
-def _always_traps(text: str) -> bool:
-    """A macro that checks its argument has its trap under an `if`."""
-    trap = _TRAP.search(text) if _HINT_OF_A_TRAP.search(text.lower()) else None
-    if trap is None:
-        return False
-    *earlier, since_last_if = re.split(r"\bif\b|\?", text[: trap.start()])
-    is_closed = "}" in since_last_if or ("{" not in since_last_if and ";" in since_last_if)
-    return not earlier or is_closed
+def _is_literal(node: Node) -> bool:
+    """Whether it is made of literals, and of casts or constructors that take them."""
+    calls = list(descendants(node, "call_expression"))
+    named = {name_in(each) for each in calls}
+    is_plain = all(each in named for each in descendants(node, "identifier"))
+    return (
+        is_plain
+        and all(parts(x, "arguments") for x in calls)
+        and not any(descendants(node, "this"))
+    )

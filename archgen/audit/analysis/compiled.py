@@ -5,18 +5,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ..compiler.ptx import Frame
+from ..compiler.ptx import Activity, Frame
 from ..compiler.verdict import Error, Verdict
 from ..preprocessor.targets import Mask
-from .file import File
-from .outline import Function
+from .file import File, Function
 
 
-class Spot(NamedTuple):
-    """A line of source."""
-
+class Line(NamedTuple):
     file: File
-    start: int
+    start: int  # its offset
     function: Function | None
 
 
@@ -30,17 +27,33 @@ class Compiled:
     ) -> None:
         self.verdicts, self.host_errors, self.note = verdicts, host_errors, note
         self._files = {os.path.realpath(file.source.path): file for file in files}
-        self.spot = cache(self._spot)
+        self.line = cache(self._line)
+        self.passing = sum(target for target, each in verdicts.items() if not each.errors)
+        # A kernel template works on a target if one of its instantiations does.
+        self.kernels: dict[Line, dict[Activity, Mask]] = {}
+        for target, verdict in verdicts.items():
+            for _, frame, activity in verdict.entries:
+                if line := self.line(frame):
+                    own = self.kernels.setdefault(line, {})
+                    own[activity] = own.get(activity, 0) | target
 
-    def _spot(self, frame: Frame) -> Spot | None:
+    def _line(self, frame: Frame) -> Line | None:
         """None in a file that the audit has not read, such as one of the toolkit's."""
         file = self._files.get(os.path.realpath(frame.file))
         if file is None:
             return None
         start, end = file.source.start_of(frame.line), file.source.start_of(frame.line + 1)
-        outline = file.outline
-        brace = outline.code.find("{", start, end)
-        function = outline.function_at(start) or outline.function_headed_by(start)
-        if function is None and brace >= 0:
-            function = outline.function_at(brace + 1)
-        return Spot(file, start, function)
+        first, last = file.code.position(start), file.code.position(end)
+        brace = file.code.text.find("{", first, last)
+        return Line(file, start, file.function_at(first) or file.function_at(max(brace, first)))
+
+    def built(self, kernel: Function | None, *activities: Activity) -> Mask:
+        """The targets whose PTX has that kernel; if activities are named, with one of them."""
+        own = (
+            x
+            for line, each in self.kernels.items()
+            if line.function is kernel
+            for x in each.items()
+        )
+        masks = {mask for activity, mask in own if not activities or activity in activities}
+        return sum(x for x in self.verdicts if any(x & each for each in masks)) & self.passing

@@ -1,150 +1,206 @@
 """The GPUs that host code lets through to a kernel.
 
-A check that seems to be about the GPU, but cannot be evaluated, counts as letting none through:
-rules must stay quiet where the project may well have it right.
+A check that is about the GPU but cannot be evaluated counts as letting none through, since the
+project may well have it right. What it hides becomes a note.
 """
 
-import re
-from functools import reduce
+from collections.abc import Callable
+from functools import cache, reduce
 from typing import NamedTuple
 
+from tree_sitter import Node
+
+from ...model.gpu import TargetInfo
 from ...vendors.nvidia.targets import Target
-from ..preprocessor.expression import UNKNOWN, evaluate, tokenize
-from ..preprocessor.source import Source
+from ..preprocessor.expression import evaluate, tokenize
 from ..preprocessor.targets import Mask
 from .calls import Calls
-from .constants import local_declarations
-from .file import File
-from .host_conditions import conditions_at
-from .outline import Function
+from .code import Span
+from .file import File, Function
+from .flow import Condition
+from .launches import launches
+from .names import Names
+from .syntax import child, name_in, parts, text_of
+from .values import ByPass, Place, Values, gathered, truth
 
-_MAX_DEPTH = 6
-_OF_THE_GPU = r"(?:(?:sm|cc|compute|dev|arch|gpu|cuda|cap)\w*?)?"
-_MAJOR = re.compile(rf"{_OF_THE_GPU}major\w*", re.IGNORECASE)
-_MINOR = re.compile(rf"{_OF_THE_GPU}minor\w*", re.IGNORECASE)
-_VERSION = re.compile(
-    r"(?:get_?|\w+_)?(?:cc|sm|arch|\w*sm_?(?:version|arch)|\w*capability|version_num)_?",
-    re.IGNORECASE,
-)
-_HINTS = r"sm_?\d\d|support|availab|capab|optin|sharedmemper|max_?(?:smem|shared)|binaryversion"
-_OPERAND = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:(?:::|\.|->)\w+|\([^()]*\)|\[[^\]]*\])*")
-_COMPARED_WITH = re.compile(r"\)*(?:[<>]=?|[=!]=)\(*(\d+)")
-_COMPUTES = re.compile(r"(?<!-)>|[<*+]|[=!]=")
-_NAME = re.compile(r"[A-Za-z_]\w*")
-_LAUNCH = re.compile(r"\w+\s*(?:<[^;{}]{0,400}?>\s*)?<<<")
+_FACTS: dict[str, Callable[[TargetInfo], int | None]] = {
+    "major": lambda info: getattr(info.target, "major", None),
+    "minor": lambda info: info.target.number % 10 if isinstance(info.target, Target) else None,
+    "shared": lambda info: info.architecture.max_shared_memory_per_block,
+    "warp": lambda info: info.architecture.warp_size,
+    "other": lambda info: None,
+}
+# The runtime's names for them: fields of cudaDeviceProp, and attributes.
+_RUNTIME = {
+    **dict.fromkeys(("major", "cudaDevAttrComputeCapabilityMajor"), "major"),
+    **dict.fromkeys(("minor", "cudaDevAttrComputeCapabilityMinor"), "minor"),
+    "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": "major",
+    "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": "minor",
+    **dict.fromkeys(
+        ("sharedMemPerBlockOptin", "cudaDevAttrMaxSharedMemoryPerBlockOptin"), "shared"
+    ),
+    **dict.fromkeys(("warpSize", "hipDeviceAttributeWarpSize"), "warp"),
+    **dict.fromkeys(("gcnArchName", "binaryVersion", "ptxVersion", "sharedMemPerBlock"), "other"),
+    **dict.fromkeys(("sharedMemPerMultiprocessor", "cudaDevAttrClusterLaunch"), "other"),
+    "cudaDevAttrMaxSharedMemoryPerMultiprocessor": "other",
+    "hipDeviceAttributeMaxSharedMemoryPerBlock": "other",
+}
+_OF_THE_GPU = {"major", "minor", "capability", "gpu_facts"}
 
 
-class Gate(NamedTuple):
+class Admitted(NamedTuple):
     passes: Mask
     checked: Mask  # those of them that get through a check that keeps older GPUs out
+    always: Mask  # those of them that no other condition could keep out
+    possible: Mask  # with the GPUs that only a guess or a doubt keeps out
+    doubt: str = ""
 
-    def either(self, other: "Gate") -> "Gate":
-        return Gate(self.passes | other.passes, self.checked | other.checked)
+    def either(self, other: "Admitted") -> "Admitted":
+        masks = (a | b for a, b in zip(self[:4], other[:4], strict=True))
+        return Admitted._make((*masks, self.doubt or other.doubt))
 
-    def then(self, other: "Gate") -> "Gate":
-        passes = self.passes & other.passes
-        return Gate(passes, passes & (self.checked | other.checked))
-
-
-_CLOSED = Gate(0, 0)
-
-
-def reads_the_capability(source: Source) -> bool:
-    return any(_MAJOR.fullmatch(name) for name in source.names if not name.isupper())
+    def then(self, other: "Admitted") -> "Admitted":
+        passes, possible = self.passes & other.passes, self.possible & other.possible
+        checked, always = possible & (self.checked | other.checked), self.always & other.always
+        return Admitted(passes, checked, always, possible, self.doubt or other.doubt)
 
 
 class HostChecks:
     def __init__(self, calls: Calls) -> None:
-        self.calls, self.targets = calls, calls.targets
-        self._open = Gate(self.targets.everything, 0)
-        self._entries: dict[Function, Gate | None] = {}
+        self.calls, self.names, self.targets = calls, calls.names, calls.targets
+        everything = self.targets.everything
+        self._open = Admitted(everything, 0, everything, everything)
+        self._entries: dict[Function, Admitted | None] = {}
+        self._admitted_by = cache(self._judge)
 
-    def into(self, function: Function, depth: int = 0) -> Gate | None:
+    def into(self, function: Function) -> Admitted | None:
         """None if no host code in this unit names it."""
         if function not in self._entries:
-            self._entries[function] = _CLOSED  # so that recursion ends
-            gates = [
-                self.at(file, mention.offset, depth + 1)
-                for file, mention in self.calls.uses(function, function.space == "kernel")
-                if mention.function and file.view.at(mention.offset).maybe & self.targets.host
+            self._entries[function] = Admitted(0, 0, 0, 0)  # so that recursion ends
+            found = [
+                self._at_use(each.caller, each.position)
+                for each in self.calls.of(function)
+                if each.caller and each.file.code.reach(each.position).maybe & self.targets.host
             ]
-            self._entries[function] = reduce(Gate.either, gates) if gates else None
+            self._entries[function] = reduce(Admitted.either, found) if found else None
         return self._entries[function]
 
-    def at(self, file: File, offset: int, depth: int = 0) -> Gate:
-        function = file.outline.function_at(offset)
-        is_compiled = file.view.at(offset).sure & self.targets.host
-        if function is None or not is_compiled or depth > _MAX_DEPTH:
-            return _CLOSED
-        # A kernel's address may be taken before the check, and launched after it.
-        until = offset if _LAUNCH.match(file.source.code, offset) else function.end
-        conditions = conditions_at(file.outline, function, offset, until)
-        gates = [self._gate(file, each, offset) for each in conditions if function.space != "macro"]
-        own = reduce(Gate.then, gates, self._open)
-        text = f"{function.name} {file.source.code[function.body : until]}"
-        if own == self._open and self._is_about_the_gpu(text):
-            return _CLOSED
-        return own.then(self.into(function, depth) or self._open) if own.passes else own
+    def _at_use(self, caller: Function, position: int) -> Admitted:
+        """A kernel's address may be taken before a check, and launched after it."""
+        file, end = caller.file, caller.body.end_byte
+        later = [x.position for x in file.listed(launches) if position < x.position < end]
+        after = reduce(Admitted.either, [self.at(file, x) for x in later] or [self._open])
+        return self.at(file, position).then(after)
 
-    def _is_about_the_gpu(self, text: str) -> bool:
-        generations = {each.name for each in self.targets.database.architectures.values()}
-        hints = re.compile("|".join([_HINTS, *map(re.escape, sorted(generations))]), re.IGNORECASE)
-        names = set(_NAME.findall(text))
-        return any(hints.search(x) or _MAJOR.fullmatch(x) or _VERSION.fullmatch(x) for x in names)
+    def at(self, file: File, position: int) -> Admitted:
+        function = file.function_at(position)
+        if function is None or not file.code.reach(position).sure & self.targets.host:
+            return self._doubted("a guard that cannot be evaluated lies on the way")
+        conditions = self.calls.flow.conditions(file, position)
+        own = reduce(Admitted.then, map(self._admitted_by, conditions), self._open)
+        outer = self.into(function) if own.possible else None
+        if not outer and own.always and "gpu_facts" in self.names.guesses.kinds(function.name):
+            outer = self._doubted(f"{function.name} is guessed to be called only on its own GPU")
+        return own.then(outer or self._open)
 
-    def _gate(self, file: File, condition: str, offset: int) -> Gate:
-        text = self._with_locals(file, condition, offset)
-        if not self._is_about_the_gpu(f"{condition} {text}"):
-            return self._open
-        for tokens, _ in file.view.expansions(text, offset, self.targets.host):
-            text = "".join(tokens)
-        by_answer: dict[bool | None, Mask] = {}
-        for index, info in enumerate(self.targets.infos):
-            value = evaluate(tokenize(self._for_gpu(text, info.target)))
-            answer = None if value is None else bool(value)
-            by_answer[answer] = by_answer.get(answer, 0) | 1 << index
-        unread = (each for each in _OPERAND.findall(text) if not _reading(each))
-        if len(by_answer) == 1 or any(map(self._is_about_the_gpu, unread)):
-            return _CLOSED
+    def _doubted(self, doubt: str) -> Admitted:
+        return Admitted(0, 0, 0, self.targets.everything, doubt)
+
+    def _judge(self, condition: Condition) -> Admitted:
+        file, test, holds, passes, kind, guess = condition
+        everything = self.targets.everything
+        if not passes & self.targets.host or test is None:
+            return Admitted(0, 0, 0, 0) if passes & self.targets.host else self._open
+        gpu = _OnEachGpu(self.names)
+        true, false = truth(gpu.of(file, file.span_of(test), everything))
+        for each in parts(test) if test.type == "argument_list" else ():
+            gpu.of(file, file.span_of(each), everything)
+        true, false = (0, 0) if holds is None else (true, false) if holds else (false, true)
+        if not gpu.was_asked:
+            always = everything if kind == "assertion" else true
+            return Admitted(everything & ~false, 0, always, everything & ~false)
+        if gpu.doubt or not true | false:
+            return self._doubted(gpu.doubt or f"the check `{text_of(test)[:60]}` is not understood")
         # What else `fast && major < 9` tests is likely to decide about the launch, too.
-        passes = by_answer.get(True) or by_answer[None]
-        return Gate(passes, 0 if passes & self.targets.oldest else passes)
-
-    def _with_locals(self, file: File, text: str, offset: int, depth: int = 0) -> str:
-        """With `const bool fast = major >= 9` written out."""
-
-        def written_out(name: re.Match[str]) -> str:
-            is_member = text[: name.start()].endswith((".", "->"))
-            found = [] if is_member else local_declarations(file, name[0], offset)
-            if not found:
-                return name[0]
-            start, end, *_ = found[-1]
-            value = self._with_locals(file, file.source.code[start:end], start, depth + 1)
-            is_only_fetched = _reading(name[0]) and not _COMPUTES.search(value)
-            is_telling = self._is_about_the_gpu(value) and not is_only_fetched
-            return f"({value})" if is_telling else name[0]
-
-        return _NAME.sub(written_out, text) if depth < _MAX_DEPTH // 2 else text
-
-    def _for_gpu(self, text: str, gpu: Target) -> str:
-        oldest = self.targets.infos[0].target
-
-        def value(operand: re.Match[str]) -> str:
-            reading = _reading(operand[0])
-            if reading is _MAJOR or reading is _MINOR:
-                return str(gpu.major if reading is _MAJOR else gpu.number % 10)
-            compared = _COMPARED_WITH.match(text, operand.end())
-            if reading is None or compared is None:
-                return UNKNOWN
-            # Projects count in 9, in 90 or in 900; the other side of the comparison tells which.
-            if int(compared[1]) >= oldest.cuda_arch:
-                return str(gpu.cuda_arch)
-            return str(gpu.number if int(compared[1]) >= oldest.number else gpu.major)
-
-        return _OPERAND.sub(value, text)
+        passes = true or everything & ~false
+        checked = 0 if passes & self.targets.oldest else passes
+        if name := gpu.guess or guess:
+            return Admitted(passes, checked, true, everything, f"what {name} does is a guess")
+        return Admitted(passes, checked, true, passes)
 
 
-def _reading(operand: str) -> re.Pattern[str] | None:
-    """Which part of the compute capability the last name of `a.b()->c` stands for, if any."""
-    name = _NAME.findall(re.sub(r"\([^()]*\)|\[[^\]]*\]", "", operand))[-1]
-    return next((each for each in (_MAJOR, _MINOR, _VERSION) if each.fullmatch(name)), None)
+class _OnEachGpu(Values):
+    """Evaluates host code as it runs on each GPU. A pass stands for its GPU here."""
+
+    def __init__(self, names: Names) -> None:
+        super().__init__(names)
+        self.was_asked, self.guess, self.doubt = False, "", ""
+
+    def seeing(self, file: File, position: int) -> Mask:
+        return file.targets.everything if super().seeing(file, position) & file.targets.host else 0
+
+    def readings(self, file: File, span: Span, among: Mask) -> dict[str, Mask]:
+        return dict.fromkeys(super().readings(file, span, file.targets.host), among)
+
+    def of_operation(self, place: Place, node: Node, among: Mask) -> ByPass:
+        """Projects count in 9, in 90 or in 900; the other side of a comparison tells which."""
+        left, right, targets = child(node, "left"), child(node, "right"), place.file.targets
+        if left and right and "capability" in self.names.guesses.kinds(text_of(name_in(left))):
+            bound, *_ = self.of_node(place, right, among)
+            if (
+                bound
+                and not targets.is_hip
+                and None in _OnEachGpu(self.names).of_node(place, left, among)
+            ):
+                self.was_asked, self.guess = True, text_of(name_in(left))
+                oldest = targets.infos[0].target
+                scale = next(
+                    (x for x in ("cuda_arch", "number") if bound >= getattr(oldest, x)), "major"
+                )
+                tests = (
+                    (
+                        f"{getattr(x.target, scale)} {text_of(child(node, 'operator'))} {bound}",
+                        1 << n,
+                    )
+                    for n, x in enumerate(targets.infos)
+                )
+                return gathered(((evaluate(tokenize(x)), bit) for x, bit in tests), among)
+        return super().of_operation(place, node, among)
+
+    def of_name(self, place: Place, node: Node, among: Mask) -> ByPass:
+        name = name_in(node)
+        word, kinds = text_of(name), self.names.guesses.kinds(text_of(name))
+        fact = _RUNTIME.get(word) if name.type == "field_identifier" else self._filled(place, name)
+        doubt = self.doubt
+        values: ByPass = {None: among} if fact else super().of_name(place, node, among)
+        if list(values) != [None]:
+            return values
+        if not fact and (guessed := kinds & {"major", "minor"}):
+            (fact,), self.guess, self.doubt = guessed, word, doubt
+        if fact:
+            self.was_asked = True
+            pairs = ((_FACTS[fact](x), 1 << n) for n, x in enumerate(place.file.targets.infos))
+            return gathered(pairs, among)
+        for each in (node, *parts(node, "arguments")):
+            if found := self._about_the_gpu(place, each):
+                self.was_asked, self.doubt = True, self.doubt or found
+        return values
+
+    def _filled(self, place: Place, name: Node) -> str | None:
+        """The fact that a call such as `cudaDeviceGetAttribute(&name, ...)` puts in a variable."""
+        for each in self.names.resolve(place.file, place.position, name)[:1]:
+            uses = (x.parent for x in each.file.mentions(text_of(name), *each.scope.byte_range))
+            given = (x.next_named_sibling for x in uses if x and x.type == "pointer_expression")
+            return next(filter(None, (_RUNTIME.get(text_of(x)) for x in given)), None)
+        return None
+
+    def _about_the_gpu(self, place: Place, node: Node) -> str:
+        for _, name, found in self.names.behind(place.file, node, place.position):
+            word, kinds = text_of(name), self.names.guesses.kinds(text_of(name))
+            is_defined = any(each.kind != "prototype" for each in found)
+            if word in _RUNTIME and (name.type == "field_identifier" or len(word) > len("major")):
+                return f"a check of {word} is not understood"
+            has_no_value = not any(each.kind == "function" for each in found)
+            if (has_no_value and kinds & _OF_THE_GPU) or (not is_defined and "gpu_checks" in kinds):
+                return f"{word} is guessed to be about the GPU"
+        return ""

@@ -1,76 +1,33 @@
-"""A translation unit under audit, and what a rule reports about it."""
+"""A translation unit under audit: all that a rule may ask about it, and what a rule reports."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...config.guesses import Guesses
 from ...vendors.nvidia.targets import Target
 from ..preprocessor.source import Source
-from ..preprocessor.targets import Mask, TargetSet
+from ..preprocessor.targets import Mask
 from .advice import Advice
+from .bodies import Bodies
 from .calls import Calls, Identity
 from .compiled import Compiled
-from .constants import Constants
-from .file import File
-from .host_checks import Gate, HostChecks
-from .outline import Function
+from .file import File, Function
+from .flow import Flow
+from .host_checks import Admitted, HostChecks
+from .names import Location, Names
 from .shortfalls import Shortfall
+from .values import Values
+
+_OVERLOADS = 20
 
 
-@dataclass
-class Unit:
-    root: Source
-    audited: list[File]  # those of its files that the user asked about
-    targets: TargetSet
-    requested: Mask  # what it is built for; where that is unknown, what it can be built for
-    wanted: Mask  # less what stops at an #error
-    are_targets_known: bool
-    calls: Calls
-    shortfalls: list[Shortfall]
-    prefixes: frozenset[str]  # of every rendering that the project has
-    advice: Advice
+class Cause(NamedTuple):
+    """What several hits share that one change would fix. Enough of them become one finding."""
 
-    @cached_property
-    def constants(self) -> Constants:
-        return Constants(self.calls)
-
-    @cached_property
-    def host_checks(self) -> HostChecks:
-        return HostChecks(self.calls)
-
-    @cached_property
-    def faulty_shortfalls(self) -> list[Shortfall]:
-        return list(filter(self._is_a_fault, self.shortfalls))
-
-    def _is_a_fault(self, shortfall: Shortfall) -> bool:
-        file, way = shortfall.file, shortfall.way
-        if shortfall.is_guarded and (shortfall.is_certain or file in self.audited):
-            return True
-        # A header that launches a kernel offers it for all the targets that it is said to be for.
-        is_offered = way.is_launcher and not way.overloaded and file.source is self.root
-        return self.are_targets_known and (shortfall.is_certain or is_offered)
-
-    def only_chip(self, targets: Mask) -> Target | None:
-        """A project that may not support some chip at all needs to hear of it only once."""
-        return None if self.are_targets_known else self.targets.only_chip(targets)
-
-    def let_through(self, gate: Gate | None) -> Mask:
-        """With no check in sight, only a target that the file is known to be built for counts."""
-        if gate is None:
-            return self.wanted if self.are_targets_known else 0
-        return self.wanted & (gate.passes if self.are_targets_known else gate.checked)
-
-    def launched_though_idle(self, kernel: Function, working: Mask) -> Mask:
-        """The targets on which it is a fault for a kernel to do nothing.
-
-        A launch in another file is likely to keep old GPUs away, but not those that came later.
-        """
-        gate = self.host_checks.into(kernel)
-        later = self.targets.successors(working, in_family=not self.are_targets_known)
-        if gate is None:
-            return self.wanted & later
-        return self.let_through(gate) | self.wanted & later & gate.passes
+    text: str  # it ends "there are 3 more ..."
+    least: int = 3
+    file: str = ""  # if it holds for one file alone
 
 
 class Hit(NamedTuple):
@@ -79,10 +36,83 @@ class Hit(NamedTuple):
     targets: Mask
     problem: str
     mend: str
+    doubt: str = ""  # if there is one, this is a note
+    function: Function | None = None
     # A helper that no code in this unit calls. The hit stands only if no other unit calls it.
     uncalled: Identity | None = None
-    cause: str = ""  # what it shares with other hits that one change would mend
+    cause: Cause | None = None
     copies: int = 1  # of the fault, which this hit stands for
+    also_at: tuple[Location, ...] = ()  # where a baseline may have the same fault
+    entry: str = ""  # of the configuration, which the fix asks for
+    subjects: frozenset[str] = frozenset()  # the names that are wrong
+    made_from: frozenset[str] = frozenset()  # a hit with one of these as a subject is the cause
+    is_refused: bool = False  # by the compiler, or for a kernel by a trap
+
+
+@dataclass
+class Unit:
+    root: File
+    files: list[File]
+    audited: list[File]  # those of its files that the user asked about
+    requested: Mask  # what it is built for; where that is unknown, what it can be built for
+    wanted: Mask  # without what stops at an #error, or what the whole file is not for
+    are_targets_known: bool
+    prefixes: frozenset[str]  # of every rendering that the project has
+    advice: Advice
+    guesses: Guesses
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    one_chip: Mask = 0  # the targets that it is plainly for, if it is built for others too
+
+    def __post_init__(self) -> None:
+        self.targets = self.root.targets
+        self.names = Names(self.files, self.guesses)
+        self.values = Values(self.names)
+        self.flow = Flow(self.names, self.values)
+        self.bodies = Bodies(self.flow)
+        self.calls = Calls(self.flow, self.root)
+        self.host_checks = HostChecks(self.calls)
+
+    def hit(self, file: File, position: int, targets: Mask, problem: str, mend: str) -> Hit:
+        """A hit at a position in the file's code."""
+        first, *others = self.names.locations(file, position)
+        function = file.function_at(position)
+        return Hit(*first, targets, problem, mend, function=function, also_at=tuple(others))
+
+    def is_a_fault(self, shortfall: Shortfall) -> bool:
+        file, path = shortfall.file, shortfall.path
+        if shortfall.is_guarded and (shortfall.is_compiled or file in self.audited):
+            return True
+        # A header that launches a kernel offers it for all the targets that it is said to be for.
+        is_offered = path.uncalled and path.uncalled.space == "host" and file is self.root
+        return self.are_targets_known and (
+            shortfall.is_compiled or bool(is_offered and not path.doubt)
+        )
+
+    def kernels_above(self, function: Function, among: Mask) -> dict[Function, Mask]:
+        """The kernels that surely lead to a function, each with the passes in which it does."""
+        found: dict[Function, Mask] = {}
+        is_followed = among & self.wanted and len(self.names.functions(function.name)) < _OVERLOADS
+        for passes, _, kernel, doubt, _ in self.calls.paths(function) if is_followed else ():
+            if kernel and not doubt and passes & among:
+                found[kernel] = found.get(kernel, 0) | passes & among
+        return found
+
+    def only_chip(self, targets: Mask) -> Target | None:
+        """A project that may not support some chip at all needs to hear of it only once."""
+        return None if self.are_targets_known else self.targets.only_chip(targets)
+
+    def let_through(self, hit: Hit, admitted: Admitted | None, later: Mask = 0) -> Iterator[Hit]:
+        """The hit on the targets that host code lets get there, and a note on those in doubt.
+
+        With no targets given, only those count that pass a check, and `later` ones.
+        """
+        counted = hit.targets & self.wanted
+        if not self.are_targets_known:
+            counted &= later | (admitted.checked if admitted else 0)
+        sure = counted & admitted.passes if admitted else counted
+        yield hit._replace(targets=sure)
+        if admitted:
+            yield hit._replace(targets=counted & admitted.possible & ~sure, doubt=admitted.doubt)
 
 
 class Rule(NamedTuple):
@@ -93,5 +123,6 @@ class Rule(NamedTuple):
     check_file: Callable[[File, Unit], Iterator[Hit]] | None = None
     check_unit: Callable[[Unit], Iterator[Hit]] | None = None
     check_compiled: Callable[[Unit, Compiled], Iterator[Hit]] | None = None
+    refuted: Callable[[Hit, Compiled], Mask] | None = None  # where nvcc shows a hit to be wrong
     names_variants: bool = False  # else a plain target in a finding stands for its variants too
     description: str = ""  # its module's

@@ -10,9 +10,11 @@ from ...vendors.nvidia.lists.parse import parse_list
 from ...vendors.nvidia.targets import Target
 from ..preprocessor.macros import Macro, Meaning
 
+AnyTarget = Target | str  # AMD's go by their names
+
 
 class Build(NamedTuple):
-    targets: frozenset[Target] | None = None  # None if unknown; empty for a host compiler's file
+    targets: frozenset[AnyTarget] | None = None  # None if unknown; empty for a host compiler's file
     directories: tuple[Path, ...] = ()
     macros: tuple[tuple[str, Meaning], ...] = ()
     forced: tuple[str, ...] = ()  # the names of the headers that are read before the file
@@ -25,15 +27,24 @@ class Build(NamedTuple):
     host_compiler: str | None = None
     has_host_pass: bool = True
     is_for_hip: bool = False
-    other_targets: frozenset[Target] = frozenset()  # it is built for them too, but not audited
+    other_targets: frozenset[AnyTarget] = frozenset()  # it is built for them too, but not audited
 
 
-def targets_in(database: Database, text: str, place: Place | None = None) -> frozenset[Target]:
+def targets_in(database: Database, text: str, place: Place | None = None) -> frozenset[AnyTarget]:
     """The targets that a list names. Words such as all-major are read as in the newest toolkit."""
     with pointing_to(place):
-        facts = database.nvidia
-        images = parse_list(facts, text, facts.newest_toolkit, "list of targets").images
-        return frozenset(facts.info(image.compiled_for).target for image in images)
+        facts, amd, parts = database.nvidia, database.amd, database.split_list(text)
+        listed = amd.read_list(parts.pop(amd.name)) if amd.name in parts else []
+        found: set[AnyTarget] = {amd.lookup(image.target).target for image, _ in listed}
+        for part in parts.values():
+            images = parse_list(facts, part, facts.newest_toolkit, "list of targets").images
+            found.update(facts.info(image.compiled_for).target for image in images)
+        return frozenset(found)
+
+
+def chip_of(target: AnyTarget) -> str:
+    """The target's name without its variant."""
+    return str(target.plain if isinstance(target, Target) else target)
 
 
 def macro_option(text: str) -> tuple[str, Meaning]:

@@ -15,7 +15,7 @@ from ...vendors.nvidia.lists.options import Options
 from ...vendors.nvidia.lists.parse import parse_list
 from ...vendors.nvidia.targets import Target
 from ..preprocessor.macros import Macro, Meaning, State
-from .builds import Build, macro_option
+from .builds import AnyTarget, Build, macro_option
 from .command_line import CommandLine, Option, is_for_windows, split_command
 
 MAX_COMMANDS_BYTES = 256 << 20
@@ -79,10 +79,13 @@ class Commands:
             if not line.nvcc and not line.values(*_SIGNS_OF_A_COMPILER):
                 return None
             directories = _directories(line, "-iquote", "-I")
-            if _is_for_hip(line):
-                return Build(frozenset(), directories, is_complete=True, is_for_hip=True)
-            cuda = _toolkit(line)
-            targets = self._targets(line, entry.source, cuda)
+            is_for_hip = _is_for_hip(line)
+            cuda = None if is_for_hip else _toolkit(line)
+            targets = (
+                self._of_amd(line, entry.source)
+                if is_for_hip
+                else self._targets(line, entry.source, cuda)
+            )
         return Build(
             targets,
             directories,
@@ -96,7 +99,21 @@ class Commands:
             options=tuple(_passed_on(line)),
             host_compiler=_host_compiler(line),
             has_host_pass=not line.values(*_WITHOUT_A_HOST_PASS),
+            is_for_hip=is_for_hip,
         )
+
+    def _of_amd(self, line: CommandLine, source: Path) -> frozenset[AnyTarget] | None:
+        named: set[str] = set()
+        for option, value in (each for each in line.options if each.name.endswith("offload-arch")):
+            listed = {each.partition(":")[0] for each in value.split(",")}
+            if option == "--offload-arch":
+                named |= listed - {"native"}
+            else:
+                named = set() if value == "all" else named - listed
+        for target in sorted(named - self.database.amd.targets.keys()):
+            self.warn(f"{target} is not in the database, so it is not audited")
+        is_hip = line.last("-x") == "hip" or source.suffix in (".hip", ".cu")
+        return frozenset(named) if named or not is_hip else None
 
     def _targets(
         self, line: CommandLine, source: Path, cuda: Version | None

@@ -78,7 +78,8 @@ class Nvcc:
 
 def _arch_list_options(build: Build) -> list[str]:
     """Each pass of a real build sees all of its targets in this macro."""
-    among = sorted({each.cuda_arch for each in (*(build.targets or ()), *build.other_targets)})
+    targets = (*(build.targets or ()), *build.other_targets)
+    among = sorted({each.cuda_arch for each in targets if isinstance(each, Target)})
     listed = r"\,".join(map(str, among))
     return ["-U__CUDA_ARCH_LIST__", f"-D__CUDA_ARCH_LIST__={listed}"] if len(among) > 1 else []
 

@@ -18,7 +18,7 @@ _WITHOUT_EFFECT = re.compile(
     re.VERBOSE,
 )
 
-Activity = Literal["works", "is empty", "only prints", "only traps"]
+Activity = Literal["works", "may trap", "is empty", "only prints", "only traps"]
 
 
 class Frame(NamedTuple):
@@ -68,7 +68,7 @@ class Ptx:
 def _activity(body: str) -> Activity:
     code = _NOT_CODE.sub("", body)
     if not all(_WITHOUT_EFFECT.match(each[1]) for each in _STATEMENT.finditer(code)):
-        return "works"
+        return "may trap" if re.search(r"\b(?:trap|brkpt|call)\b", code) else "works"
     if re.search(r"\b(?:trap|brkpt|__assertfail)\b", code):
         return "only traps"
     return "only prints" if "vprintf" in code else "is empty"

@@ -1,5 +1,6 @@
 """What a macro means in each pass, and how it expands there."""
 
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from .expression import UNKNOWN, Tokens, evaluate, tokenize
 from .targets import Mask
 
 MAX_STEPS = 20_000  # tokens that one expansion may read
+
+_RUN_TOGETHER = re.compile(r"\w\w|/[*/]")
 
 
 class State(Enum):
@@ -162,11 +165,14 @@ def _bound(parameters: tuple[str, ...], pending: _Pending) -> dict[str, list[str
     return arguments
 
 
+def joined(tokens: list[str]) -> str:
+    """The tokens as text, with a space only where two would run together."""
+    pairs = zip(("", *tokens), tokens, strict=False)
+    return "".join(f" {x}" if _RUN_TOGETHER.match(last[-1:] + x[0]) else x for last, x in pairs)
+
+
 def _stringified(tokens: list[str]) -> str:
-    text = ""
-    for token in tokens:
-        text += f" {token}" if text[-1:].isalnum() and token[0].isalnum() else token
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + joined(tokens).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _take_arguments(pending: _Pending) -> list[list[str]] | None:

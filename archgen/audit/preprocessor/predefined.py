@@ -1,10 +1,10 @@
-"""The macros that no audited file defines: nvcc's, the toolkit's headers' and archgen's own."""
+"""The macros that no audited file defines: the compiler's, the toolkit's and archgen's own."""
 
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...vendors.nvidia.facts import CudaTargetInfo
+from ...model.gpu import TargetInfo
 from ...vendors.nvidia.targets import Target
 from .macros import Macro, Meaning, Meanings, State
 from .targets import Mask, TargetSet
@@ -13,22 +13,30 @@ MARKS_ARCH_H = "_ARCH_KNOWN"  # after a prefix, a macro that every arch.h define
 
 _ONE = Macro("1")
 _IN_EVERY_PASS: dict[str, Meaning] = {
-    **dict.fromkeys(("__CUDACC__", "__NVCC__"), _ONE),
     **dict.fromkeys(("__linux__", "__linux", "__unix__", "__x86_64__", "__x86_64"), _ONE),
     **dict.fromkeys(("__GNUC__", "__GNUC_MINOR__", "__GNUG__"), State.OPAQUE),
-    **dict.fromkeys(("__CUDA_ARCH_LIST__", "__CUDACC_VER_BUILD__"), State.OPAQUE),
     "__cplusplus": Macro("201703L"),
+}
+_UNDER_NVCC: dict[str, Meaning] = {
+    **dict.fromkeys(("__CUDACC__", "__NVCC__"), _ONE),
+    **dict.fromkeys(("__CUDA_ARCH_LIST__", "__CUDACC_VER_BUILD__"), State.OPAQUE),
     "__CUDA_ARCH_HAS_FEATURE__": Macro("__CUDA_ARCH_FEAT_##feature", ("feature",)),
 }
+_UNDER_HIP: dict[str, Meaning] = {
+    **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "__clang__"), _ONE),
+    **dict.fromkeys(("__AMDGCN__", "__AMDGPU__", "__AMD__"), _ONE),  # the host pass has them too
+    **dict.fromkeys(("HIP_VERSION", "HIP_VERSION_MAJOR", "HIP_VERSION_MINOR"), State.OPAQUE),
+    **dict.fromkeys(("ROCM_VERSION", "__clang_major__"), State.OPAQUE),
+}
 _FROM_THE_COMPILER = re.compile(r"__(has|cpp)_\w+|__has_include")
-# Other compilers and other vendors' platforms. An audit is about nvcc.
+# Other compilers and other vendors' platforms.
 _ELSEWHERE = re.compile(
     r"__\w+|_MSC_VER|_MSVC_LANG|_WIN\d+|\w*(?:USE_|WITH_)(?:HIP|ROCM|MUSA)\w*"
     r"|(?:\w+_)?(?:HIP|ROCM)(?:_\w+)?"
 )
 _TARGET_TEST = re.compile(r"NV_(PROVIDES|IS_EXACTLY|HAS_FEATURE)_SM_(\d+)([af]?)")
 
-Pass = CudaTargetInfo | None  # None is the host's
+Pass = TargetInfo | None  # None is the host's
 
 
 class GeneratedMacro(NamedTuple):
@@ -45,10 +53,19 @@ Generated = Callable[[str], GeneratedMacro | None]
 
 class Predefined:
     def __init__(
-        self, targets: TargetSet, generated: Generated = lambda name: None, *, is_complete: bool
+        self,
+        targets: TargetSet,
+        generated: Generated = lambda name: None,
+        *,
+        is_complete: bool,
+        is_switched_on: Callable[[str], bool] = lambda name: False,
     ) -> None:
-        """`is_complete` says that the command line is known, so that it hides no macro."""
-        self.targets, self.generated = targets, generated
+        """`is_complete` says that the command line is known, so that it hides no macro.
+
+        `is_switched_on` tells the macros that a build is taken to define.
+        """
+        self.targets, self.generated, self.is_switched_on = targets, generated, is_switched_on
+        self.fixed = _IN_EVERY_PASS | (_UNDER_HIP if targets.is_hip else _UNDER_NVCC)
         self.otherwise = State.UNDEFINED if is_complete else State.UNSEEN
         self._known: dict[str, Meanings] = {}
 
@@ -58,7 +75,7 @@ class Predefined:
         return self._known[name]
 
     def _meanings(self, name: str) -> Meanings:
-        in_pass = self._of_nvcc(name)
+        in_pass = _of_hip(name) if self.targets.is_hip else self._of_nvcc(name)
         if in_pass is None:
             if (ours := self.generated(name)) and ours.meanings:
                 return ours.meanings
@@ -71,8 +88,10 @@ class Predefined:
         return tuple(found.items())
 
     def _constant(self, name: str) -> Meaning:
-        if name in _IN_EVERY_PASS:
-            return _IN_EVERY_PASS[name]
+        if name in self.fixed:
+            return self.fixed[name]
+        if self.is_switched_on(name):
+            return _ONE
         if _FROM_THE_COMPILER.fullmatch(name):
             return State.UNKNOWN
         return State.UNDEFINED if _ELSEWHERE.fullmatch(name) else self.otherwise
@@ -97,9 +116,21 @@ class Predefined:
         return by_name.get(name)
 
 
+def _of_hip(name: str) -> Callable[[Pass], int | None] | None:
+    if name == "__HIP_DEVICE_COMPILE__":
+        return lambda info: 1 if info else None
+    if name.lower().startswith("__gfx"):
+
+        def marks(info: TargetInfo) -> tuple[str, str]:
+            return f"__{info.name.replace('-', '_')}__", f"__GFX{info.architecture.major}__"
+
+        return lambda info: 1 if info and name in marks(info) else None
+    return None
+
+
 def passes_of_target_test(targets: TargetSet, name: str) -> Mask | None:
     """Where a condition of NV_IF_TARGET holds, as <nv/target> has it; None for an unknown one."""
-    found = _TARGET_TEST.fullmatch(name)
+    found = None if targets.is_hip else _TARGET_TEST.fullmatch(name)
     if found is None:
         fixed = {"NV_IS_DEVICE": targets.everything, "NV_IS_HOST": targets.host, "NV_NO_TARGET": 0}
         return (fixed | {"NV_ANY_TARGET": targets.passes}).get(name)

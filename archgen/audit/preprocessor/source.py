@@ -29,6 +29,7 @@ _COMMENT_OR_LITERAL = re.compile(
 # Starts at the newline before it, as a literal lets the engine skip ahead.
 _DIRECTIVE = re.compile(r"\n[ \t\f\v]*+#[ \t]*+(\w*+)([^\n]*+)")
 _PUNCTUATION = re.compile(r"[(),]")
+_IN_A_NAME = re.compile(r"\w")
 MAX_ARGUMENTS = 1 << 16  # characters
 # Translating and splitting is several times quicker than a search for names.
 _SEPARATORS = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
@@ -131,6 +132,14 @@ def words(word: str, code: str, start: int = 0, end: int = sys.maxsize) -> Itera
     for found in re.compile(word).finditer(code, start, end):
         before = code[found.start() - 1 : found.start()]
         if not (before.isalnum() or before == "_"):
+            yield found
+
+
+def occurrences(word: str, code: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """The offsets at which `word` stands as a whole identifier."""
+    while word and (found := code.find(word, start, end)) >= 0:
+        start = found + len(word)
+        if not _IN_A_NAME.search(code[max(found - 1, 0) : found] + code[start : start + 1]):
             yield found
 
 

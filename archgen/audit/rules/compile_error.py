@@ -7,9 +7,10 @@ Only the compiler can follow templates and overloads to the code that a target g
 Guard the code for the targets that have what it uses, or do not build the file for the others.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
-from ..analysis.compiled import Compiled, Spot
+from ..analysis.compiled import Compiled, Line
 from ..analysis.unit import Hit, Rule, Unit
 from ..compiler.verdict import Error
 from ..preprocessor.targets import Mask
@@ -19,65 +20,53 @@ _MEND_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is no
 
 
 def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
-    failing = sum(target for target, verdict in compiled.verdicts.items() if verdict.errors)
-    passing = sum(compiled.verdicts) & ~failing
+    passing = compiled.passing
+    failing = sum(compiled.verdicts) & ~passing
     if passing and not unit.are_targets_known:
         too_old = failing & ~unit.targets.successors(passing)
         failing &= ~too_old
         if too_old:
             names = ", ".join(unit.targets.names(too_old))
             compiled.note(f"it does not compile for {names}; say what it is built for")
+    failing &= unit.wanted if unit.one_chip else failing  # that is one finding already
 
     # What unsupported-instruction found in a function stands for the errors there.
-    reported = _known_shortfalls(unit)
+    reported: dict[object, Mask] = {}
+    for each in filter(unit.is_a_fault, unit.shortfalls):
+        key = _key(Line(each.file, each.locations[-1].offset, each.function))
+        reported[key] = reported.get(key, 0) | each.passes
     passes = [(passing | failing, compiled.host_errors, "nvcc's host pass", _MEND_ON_THE_HOST)]
     passes += [(x & failing, each.errors, "nvcc", _MEND) for x, each in compiled.verdicts.items()]
     for targets, errors, who, mend in passes:
-        by_function: dict[object, dict[Spot, Error]] = {}
-        for spot, innermost, error in _spotted(unit, compiled, errors):
-            if all(targets & ~reported.get(_key(each), 0) for each in (spot, innermost)):
-                by_function.setdefault(_key(spot), {}).setdefault(spot, error)
+        by_function: dict[object, dict[Line, Error]] = {}
+        for line, innermost, error in _located(unit, compiled, errors):
+            if all(targets & ~reported.get(_key(each), 0) for each in (line, innermost)):
+                by_function.setdefault(_key(line), {}).setdefault(line, error)
         for key, own in by_function.items():
             reported[key] = reported.get(key, 0) | targets
-            spot, error = next(iter(own.items()))
+            line, error = next(iter(own.items()))
             problem = f"{who} stops here: {error.message}"
             if len(own) > 1:
                 problem += f" ({len(own)} lines in this function)"
-            yield Hit(spot.file.source, spot.start, targets, problem, mend, copies=len(own))
+            hit = Hit(line.file.source, line.start, targets, problem, mend, copies=len(own))
+            yield hit._replace(made_from=frozenset(re.findall(r'#error|\w+(?=")', error.message)))
 
 
-def _spotted(
+def _located(
     unit: Unit, compiled: Compiled, errors: Sequence[Error]
-) -> Iterator[tuple[Spot, Spot, Error]]:
-    """Yields each error with the line to report it at, and with its innermost line."""
-    for position, error in enumerate(errors):
-        spots = list(filter(None, map(compiled.spot, error.frames)))
-        if spots or not position:  # gcc names the including file for a header's first error only
-            own = _own_spot(unit, spots)
-            yield own, next(iter(spots), own), error
+) -> Iterator[tuple[Line, Line, Error]]:
+    """Yields each error with its innermost line that is not a library's, and with the innermost."""
+    beside = unit.root.source.folder
+    for index, error in enumerate(errors):
+        lines = list(filter(None, map(compiled.line, error.frames)))
+        if lines or not index:  # gcc names the including file for a header's first error only
+            own = [x for x in lines if x.file in unit.audited or x.file.source.folder == beside]
+            own.append(Line(unit.root, 0, None))
+            yield own[0], (lines or own)[0], error
 
 
-def _key(spot: Spot) -> object:
-    return spot.function or (spot.file, spot.file.source.line(spot.start))
-
-
-def _known_shortfalls(unit: Unit) -> dict[object, Mask]:
-    known: dict[object, Mask] = {}
-    for each in unit.faulty_shortfalls:
-        outline = each.file.outline
-        for use, passes in each.lacking.items():
-            function = outline.function_at(use.offset) or outline.function_headed_by(use.offset)
-            key = _key(Spot(each.file, use.offset, function))
-            known[key] = known.get(key, 0) | passes
-    return known
-
-
-def _own_spot(unit: Unit, spots: list[Spot]) -> Spot:
-    """The innermost line that is not a library's."""
-    beside = unit.root.folder
-    own = (x for x in spots if x.file in unit.audited or x.file.source.folder == beside)
-    root = next(file for file in unit.audited if file.source is unit.root)
-    return next(own, Spot(root, 0, None))
+def _key(line: Line) -> object:
+    return line.function or (line.file, line.file.source.line(line.start))
 
 
 RULE = Rule(

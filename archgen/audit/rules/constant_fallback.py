@@ -10,41 +10,38 @@ Nothing fails, and the kernel computes with zeros:
 Compute the result another way there, or trap.
 """
 
-import re
 from collections.abc import Iterator
 
-from ..analysis.bodies import split_bodies
-from ..analysis.file import File
-from ..analysis.outline import Function
+from ..analysis.file import File, Function
+from ..analysis.splits import splits_by_function
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.targets import Mask
 
-_PARAMETER = re.compile(r"[\s*&](\w+)\s*(?:[,)=]|\[)")
+_MEND = "compute the result another way, or trap"
 
 
-def _fallbacks(file: File) -> Iterator[tuple[Function, int, Mask]]:
-    for function, _, body in file.listed(split_bodies):
+def _fallbacks(file: File, unit: Unit) -> Iterator[tuple[Function, int, Mask]]:
+    for function, _ in file.listed(splits_by_function):
         # A constexpr function is a table, and one with no arguments is a setting.
-        if function.space != "device" or "constexpr" in function.heading:
-            continue
-        if _PARAMETER.search(function.heading.partition(function.name)[2]):
-            for offset, passes in body.constants.items() if body.working else ():
-                yield function, offset, passes & ~body.working
+        is_computing = "constexpr" not in function.heading and function.parameters
+        if (
+            function.space == "device"
+            and is_computing
+            and (body := unit.bodies.of(function)).working
+        ):
+            yield from ((function, at, x & ~body.working) for at, x in body.constants.items())
 
 
 def check(unit: Unit) -> Iterator[Hit]:
     for file in unit.audited:
-        for function, offset, passes in file.listed(_fallbacks):
-            for kernel, reaching in unit.calls.kernels_above(file, function).items():
-                if exposed := passes & reaching & unit.let_through(unit.host_checks.into(kernel)):
-                    yield Hit(
-                        file.source,
-                        offset,
-                        exposed,
-                        f"{function.name} ignores its arguments here, "
-                        f"and {kernel.name} goes on with this constant",
-                        "compute the result another way, or trap",
-                    )
+        for function, position, passes in file.remembered(_fallbacks, unit):
+            for kernel, reaching in unit.kernels_above(function, passes).items():
+                problem = (
+                    f"{function.name} ignores its arguments here, "
+                    f"and {kernel.name} goes on with this constant"
+                )
+                hit = unit.hit(file, position, reaching, problem, _MEND)
+                yield from unit.let_through(hit, unit.host_checks.into(kernel))
 
 
 RULE = Rule("constant-fallback", "A fallback that returns a constant", check_unit=check)

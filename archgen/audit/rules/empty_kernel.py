@@ -12,13 +12,10 @@ Widen the guard, or let the host check for the same targets.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.bodies import body_of, split_bodies
-from ..analysis.compiled import Compiled, Spot
-from ..analysis.file import File
-from ..analysis.host_checks import reads_the_capability
-from ..analysis.outline import Function
+from ..analysis.compiled import Compiled
+from ..analysis.file import File, Function
+from ..analysis.splits import splits_by_function
 from ..analysis.unit import Hit, Rule, Unit
-from ..compiler.ptx import Activity
 from ..preprocessor.targets import Mask
 
 _MEND = "widen its guard, or let the host launch it only where it has a body"
@@ -32,95 +29,91 @@ class _Gap(NamedTuple):
     traps: bool
 
 
-def _gaps(file: File) -> Iterator[_Gap]:
-    for function, splits, body in file.listed(split_bodies):
-        working = body.working & ~body.trapping
-        compiled = file.view.at(function.body).sure & file.targets.everything
-        # An empty helper, such as a prefetch, may be just what was meant.
-        empty = compiled & ~body.working & ~body.trapping if function.space == "kernel" else 0
+def _gaps(file: File, unit: Unit) -> Iterator[_Gap]:
+    for function, splits in file.listed(splits_by_function):
+        body = unit.bodies.of(function)
+        working = body.working & ~body.trapping if function.space != "host" else 0
+        empty = function.reach.sure & unit.targets.everything & ~body.working & ~body.trapping
+        empty &= ~sum(body.constants.values())
         for idle, traps in ((body.trapping, True), (empty, False)) if working else ():
             for split in splits:
-                left_out = sum(x.reach.sure for x in split.arms if not x.reach.maybe & working)
+                left_out = sum(x.reach.sure for x in split.branches if not x.reach.maybe & working)
                 if idle & left_out:
                     yield _Gap(function, split.start, idle & left_out, working, traps)
                     idle &= ~left_out
 
 
-def _exposed(unit: Unit) -> Iterator[tuple[Function, Hit]]:
-    misguarded = _misguarded(unit)
-    reported: dict[Function, Mask] = {}
-    for file in unit.audited:
-        gaps = (x for x in file.listed(_gaps) if x.idle & unit.wanted)
-        for gap in (each for each in gaps if each.function not in misguarded):
-            for kernel, passes in unit.calls.kernels_above(file, gap.function).items():
-                exposed = gap.idle & passes & unit.launched_though_idle(kernel, gap.working)
-                if exposed & ~reported.get(kernel, 0):
-                    reported[kernel] = reported.get(kernel, 0) | exposed
-                    yield (
-                        kernel,
-                        Hit(file.source, gap.offset, exposed, _problem(gap, kernel), _MEND),
-                    )
-
-
-def _misguarded(unit: Unit) -> dict[Function, Mask]:
-    """A guard that admits the wrong targets is one fault, which unsupported-instruction reports."""
-    functions = (each.site.function for each in unit.faulty_shortfalls if each.is_guarded)
-    return dict.fromkeys(filter(None, functions), unit.targets.everything)
-
-
 def check(unit: Unit) -> Iterator[Hit]:
-    return (hit for _, hit in _exposed(unit))
+    reported: dict[Function | None, Mask] = {}
+    for file in unit.audited:
+        for function, offset, idle, working, traps in file.remembered(_gaps, unit):
+            for kernel, passes in unit.kernels_above(function, idle).items():
+                if not traps:  # an empty helper, such as a prefetch, may be just what was meant
+                    passes &= ~unit.bodies.of(kernel).working
+                if _is_misguarded(unit, function) or not (
+                    passes := passes & ~reported.get(kernel, 0)
+                ):
+                    continue
+                problem = f"{kernel.name} {'traps' if traps else 'is empty'}"
+                problem += f" in {function.name}" if kernel is not function else ""
+                problem += (
+                    f" ({x} is guessed to)"
+                    if (x := unit.bodies.of(function).guess) and traps
+                    else ""
+                )
+                hit = Hit(file.source, offset, passes, problem, _MEND, is_refused=traps)
+                reported[kernel] = reported.get(kernel, 0) | passes
+                yield from _judge(unit, hit._replace(function=kernel), kernel, working, traps)
+
+
+def _is_misguarded(unit: Unit, function: Function) -> bool:
+    """A guard that admits the wrong targets is one fault, which unsupported-instruction reports."""
+    return any(
+        x.function is function and not x.is_bare and unit.is_a_fault(x) for x in unit.shortfalls
+    )
+
+
+def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -> Iterator[Hit]:
+    hit = hit._replace(problem=f"{hit.problem} on targets that no host check keeps from it")
+    admitted = unit.host_checks.into(kernel)
+    later = unit.targets.successors(working, in_family=not unit.are_targets_known)
+    older = unit.targets.older_than(working)
+    if admitted is None and working:
+        # A launch in another file is likely to keep old GPUs away, but not those that came later.
+        hit = hit._replace(targets=hit.targets & later)
+    excused = older if traps else older & ~admitted.always if admitted else 0
+    doubt = "a trap on older GPUs is likely meant" if traps else "it is launched under a condition"
+    for each in unit.let_through(hit, admitted, later if working else unit.wanted):
+        yield each._replace(targets=each.targets & ~excused)
+        yield each._replace(targets=each.targets & excused, doubt=each.doubt or doubt)
+
+
+def refuted(hit: Hit, compiled: Compiled) -> Mask:
+    return compiled.built(hit.function, "works", *(() if hit.is_refused else ["may trap"]))
 
 
 def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
-    reported = _misguarded(unit)
-    for kernel, hit in _exposed(unit):
-        reported[kernel] = reported.get(kernel, 0) | hit.targets
-    for (file, start, function), activities in _activities(compiled).items():
-        working = activities.pop("works", 0)
-        if function is None or not (working or _is_meant_to_work(file, function, activities)):
+    told = list(check(unit))
+    for (file, start, kernel), activities in compiled.kernels.items():
+        working = compiled.built(kernel, "works", "may trap")
+        if kernel is None or _is_misguarded(unit, kernel):
             continue
-        name = function.name or "this kernel"
-        launched = unit.launched_though_idle(function, working)
-        if not working and unit.host_checks.into(function) is None:
-            launched = unit.wanted
-        if file not in unit.audited and reads_the_capability(unit.root):
-            launched = 0  # a check is not followed through a library's classes
-        for activity, targets in activities.items():
-            idle = targets & ~working & ~reported.get(function, 0)
-            if idle & launched:
-                source, offset = (file.source, start) if file in unit.audited else (unit.root, 0)
-                problem = f"{name} {activity} on targets that no host check keeps from it"
-                yield Hit(source, offset, idle & launched, problem, _MEND)
-            if idle & ~launched:
-                names = ", ".join(unit.targets.names(idle & ~launched))
-                compiled.note(f"{name} {activity} on {names}; the host must not launch it there")
-
-
-def _activities(compiled: Compiled) -> dict[Spot, dict[Activity, Mask]]:
-    """A kernel template works on a target if one of its instantiations does."""
-    found: dict[Spot, dict[Activity, Mask]] = {}
-    for target, verdict in compiled.verdicts.items():
-        for _, frame, activity in verdict.entries:
-            if spot := compiled.spot(frame):
-                own = found.setdefault(spot, {})
-                own[activity] = own.get(activity, 0) | target
-    return found
-
-
-def _is_meant_to_work(file: File, kernel: Function, activities: dict[Activity, Mask]) -> bool:
-    """Of a kernel that works on none of the targets. It may be for a warm-up, or a greeting."""
-    body = file.source.code[kernel.body + 1 : kernel.end]
-    if "#if" in body:
-        return True
-    return "only prints" not in activities and bool(body_of(file, kernel).working) and "(" in body
-
-
-def _problem(gap: _Gap, kernel: Function) -> str:
-    problem = f"{kernel.name or 'this kernel'} {'traps' if gap.traps else 'is empty'}"
-    if kernel is not gap.function:
-        problem += f" in {gap.function.name}"
-    return f"{problem} on targets that no host check keeps from it"
+        # One that works nowhere may be for a warm-up, or a greeting.
+        has_guard = len(list(file.code.pieces_in(*kernel.body.byte_range))) > 1
+        is_working = "only prints" not in activities and unit.bodies.of(kernel).working
+        for activity, targets in activities.items() if working or has_guard or is_working else ():
+            idle = targets & ~working & ~sum({x.targets for x in told if x.function is kernel})
+            source, offset = (file.source, start) if file in unit.audited else (unit.root.source, 0)
+            hit = Hit(source, offset, idle, f"{kernel.name} {activity}", _MEND)
+            # A check is not followed through a library's classes.
+            is_checked = file not in unit.audited and "major" in unit.root.source.names
+            judged = _judge(unit, hit, kernel, working, activity == "only traps")
+            for each in (x for x in judged if not x.doubt and not is_checked):
+                idle &= ~each.targets
+                yield each
+            if idle:
+                names = ", ".join(unit.targets.names(idle))
+                compiled.note(f"{hit.problem} on {names}; the host must not launch it there")
 
 
 RULE = Rule(
@@ -128,5 +121,6 @@ RULE = Rule(
     "A kernel that is empty or traps on a target that gets to it",
     check_unit=check,
     check_compiled=check_compiled,
+    refuted=refuted,
     names_variants=True,
 )

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 
 from ...errors import suggestion
 from ..analysis.file import File
+from ..analysis.splits import tested_in
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.macros import Macro, State
 from ..preprocessor.source import Directive, words
@@ -24,7 +25,9 @@ _TESTS_DEFINITION = re.compile(r"(?:#\s*(?:el)?ifn?def|\bdefined)[\s(]*$")
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
-    features = {name.upper(): name for vendor in file.database.vendors for name in vendor.features}
+    features = {
+        name.upper(): name for vendor in file.targets.database.vendors for name in vendor.features
+    }
     reported = set()
     for prefix in (each for each in unit.prefixes if f"{each}_HAS" in file.source.code):
         for hit in (
@@ -46,7 +49,7 @@ def check(file: File, unit: Unit) -> Iterator[Hit]:
 def _uses(file: File, unit: Unit, pattern: str) -> Iterator[tuple[re.Match[str], Mask]]:
     """The matches outside a #define, each with the passes that read it."""
     for found in words(pattern, file.source.code):
-        passes = file.tested_in(found.start()) & unit.wanted
+        passes = tested_in(file, found.start()) & unit.wanted
         directive = file.source.directive_at(found.start())
         if passes and not (directive and directive.keyword in ("define", "undef")):
             yield found, passes
@@ -91,7 +94,7 @@ def _misspelt(file: File, unit: Unit, prefix: str, features: dict[str, str]) -> 
 def _not_included(
     file: File, unit: Unit, directive: Directive, macro: str, features: dict[str, str]
 ) -> Hit:
-    passes = file.tested_in(directive.start) & unit.wanted
+    passes = tested_in(file, directive.start) & unit.wanted
     mend = "include arch.h before this line"
     prefix, _, name = macro.rpartition("_HAS_")
     if prefix and name in features:

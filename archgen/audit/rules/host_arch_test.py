@@ -11,58 +11,54 @@ Ask at run time, with `cudaDeviceGetAttribute` or a tuning's `dispatch`.
 import re
 from collections.abc import Iterator
 
-from ..analysis.bodies import has_work
-from ..analysis.file import File
-from ..analysis.splits import Split, splits
+from ...errors import abridged
+from ..analysis.file import File, Function
+from ..analysis.splits import Split, branches_of, declared_in, function_around, splits
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.source import words
 from ..preprocessor.targets import Mask
 
 # NVRTC's sources, and a macro that we cannot see, make device functions with no mark.
-_DEVICE_CODE = re.compile(r"\b(?:threadIdx|blockIdx|asm|atomic[A-Z]\w+|__(?!func__|[A-Z])\w+)\b")
-_MAY_BE_A_QUALIFIER = re.compile(r"\b(?:constexpr|[A-Z][A-Z0-9_]+)\b(?=\s+[\w:])")
+_DEVICE_CODE = re.compile(
+    r"\b(?:threadIdx|blockIdx|asm|atomic[A-Z]\w+|__(?!func__|[A-Z])\w+(?=\())\b"
+)
 _MEND = "ask the device at run time, as with cudaDeviceGetAttribute"
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
     for split in file.listed(splits):
-        if (missed := _missed(file, split) & unit.wanted) and _is_host_code(file, split.start):
-            assert split.function
-            problem = f"{split.function.name} runs on the host, where this test is the same for all"
-            yield Hit(file.source, split.start, missed, f"{problem} GPUs", _MEND)
+        function = function_around(file, split.start)
+        is_on_the_host = function and _is_host_code(function, file.code.position(split.start))
+        if function and is_on_the_host and (missed := _missed(file, unit, split) & unit.wanted):
+            problem = f"{function.name} runs on the host, where this test is the same for all GPUs"
+            yield Hit(file.source, split.start, missed, problem, _MEND)
     yield from _generated_macros(file, unit)
-    if unit.root.path.suffix == ".cu":
+    if unit.root.source.path.suffix in (".cu", ".hip") and unit.wanted:
         yield from _errors(file, unit)
+        yield from _hidden(file, unit)
 
 
-def _missed(file: File, split: Split) -> Mask:
+def _missed(file: File, unit: Unit, split: Split) -> Mask:
     """The targets for which another branch was written than the one that the host takes."""
     targets = file.targets
-    taken = next((arm for arm in split.arms if arm.reach.sure & targets.host), None)
-    if taken is None or not targets.with_the_hosts_toolkit & ~taken.reach.maybe:
-        return 0
+    taken = [each for each in split.branches if each.reach.maybe & targets.host]
+    others = [each for each in split.branches if each not in taken]
+    missed = sum(each.reach.maybe for each in others) if len(taken) == 1 else 0
     # `#if !defined(__CUDA_ARCH__) || ...` only hides the code from old device passes.
-    if re.search(r"!\s*\(?\s*defined[\s(]+__CUDA_ARCH__", taken.condition):
+    if not missed & targets.with_the_hosts_toolkit or re.search(
+        r"!\s*\(?\s*defined[\s(]+__(?:CUDA_ARCH|HIP_DEVICE_COMPILE)__", taken[0].condition
+    ):
         return 0
-    others = [arm for arm in split.arms if arm is not taken]
-    is_skipped_by_the_host = any(has_work(file, arm.start, arm.end) for arm in others)
-    is_taken_for_the_oldest = taken.reach.sure & targets.oldest
-    if is_skipped_by_the_host or (is_taken_for_the_oldest and has_work(file, *taken[:2])):
-        return sum(arm.reach.sure for arm in others)
-    return 0
+    judged = [*others, *(each for each in taken if each.reach.maybe & targets.oldest)]
+    return missed if any(unit.bodies.has_work(file, *each[:2]) for each in judged) else 0
 
 
-def _is_host_code(file: File, offset: int) -> bool:
-    block = file.outline.block_at(offset)
-    function = block.function
-    if function is None or function.space != "host" or not function.name:
+def _is_host_code(function: Function, position: int) -> bool:
+    if function.space != "host" or "constexpr" in function.heading:
         return False
-    qualifiers = re.sub(r"<[^<>]*>", "", function.heading).partition("(")[0]
-    unseen = (x for x in _MAY_BE_A_QUALIFIER.findall(qualifiers) if not file.view.is_macro(x))
-    if any(unseen) or any("__device__" in each.heading for each in block.lineage):
-        return False
-    code = file.outline.code[function.body : function.end]
-    return "<<<" in code or not _DEVICE_CODE.search(code)
+    code = function.file.code.text[slice(*function.body.byte_range)]
+    is_marked = function.file.is_in_device_lambda(position)
+    return not is_marked and ("<<<" in code or not _DEVICE_CODE.search(code))
 
 
 def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
@@ -70,12 +66,13 @@ def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
     for prefix in (each for each in unit.prefixes if f"{each}_" in code):
         for found in words(rf"{prefix}_(?:HAS_\w+\b|HAS\s*\(\s*\w+\s*\)|ARCH\b)", code):
             offset = found.start()
-            is_on_the_host = file.view.at(offset).sure & unit.targets.host
+            is_on_the_host = file.view.at(offset).maybe & unit.targets.host
             if file.source.directive_at(offset) or not is_on_the_host:
                 continue
             values = file.view.values(found[0], offset, unit.wanted)
             missed = sum(passes for value, passes in values.items() if value)
-            if missed and _is_host_code(file, offset):
+            function = function_around(file, offset) if missed else None
+            if function and _is_host_code(function, file.code.position(offset)):
                 problem = f"{found[0]} is 0 in a host function, whatever the GPU"
                 has_target = unit.advice.macro("ARCH") and found[0] != f"{prefix}_ARCH"
                 mend = "use has(loaded_target(), Feature::...)" if has_target else _MEND
@@ -87,14 +84,46 @@ def _errors(file: File, unit: Unit) -> Iterator[Hit]:
     for directive in (each for each in file.source.directives if each.keyword == "error"):
         sure, maybe = file.view.at(directive.start)
         is_by_target = maybe & targets.everything and targets.with_the_hosts_toolkit & ~maybe
-        if sure & targets.host and is_by_target and unit.wanted:
-            yield Hit(
-                file.source,
-                directive.start,
-                unit.wanted,
-                "the host pass has no __CUDA_ARCH__, so it stops at this #error for every target",
-                "start its condition with defined(__CUDA_ARCH__) &&",
+        if sure & targets.host and is_by_target:
+            problem = (
+                "the host pass has no architecture, so it stops at this #error for every target"
             )
+            mend = f"start its condition with defined({targets.device_macro}) &&"
+            hit = Hit(file.source, directive.start, unit.wanted, problem, mend)
+            yield hit._replace(subjects=frozenset(["#error"]))
+
+
+def _hidden(file: File, unit: Unit) -> Iterator[Hit]:
+    """Kernels, types and constants that only device passes see, though host functions use them."""
+    host = unit.targets.host
+    for chain in (each for each in file.view.chains if each.outer.sure & host):
+        start = chain.branches[0].directive.start
+        branches = [x for x in branches_of(chain) if x.reach.sure and not x.reach.maybe & host]
+        if not branches or function_around(file, start):
+            continue
+        declared = {name for each in branches for name in declared_in(file, each)}
+        if needed := sorted(name for name in declared if _is_missed_by_the_host(unit, name)):
+            problem = f"the host pass skips this code, but host functions use {abridged(needed)}"
+            mend = "declare it for every pass, and guard only what is inside the kernel's body"
+            yield Hit(file.source, start, unit.wanted, problem, mend, subjects=frozenset(needed))
+
+
+def _is_missed_by_the_host(unit: Unit, name: str) -> bool:
+    host = unit.targets.host
+    # A device function of the project's may be an overload of one that the toolkit has.
+    is_helper = any(each.space != "kernel" for each in unit.names.functions(name))
+    if is_helper or any(
+        x.is_global and x.reach.maybe & host for x in unit.names.declarations(name)
+    ):
+        return False
+    return any(
+        (function := file.function_at(use.start_byte))
+        and function.space == "host"
+        and any(each.is_global for each in unit.names.resolve(file, use.start_byte, use))
+        for file in unit.names.files_naming(name)
+        for use in file.mentions(name)
+        if file.code.reach(use.start_byte).sure & host
+    )
 
 
 RULE = Rule("host-arch-test", "A test of the architecture in host code", check)

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from ...database.database import Database
 from ...vendors.nvidia.targets import Target
-from ..analysis.arch_names import arch_names
 from ..analysis.file import File
+from ..analysis.splits import arch_names, tested_in
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.source import words
 
@@ -30,20 +30,20 @@ _CONTEXT = 80
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
-    code = file.source.code
+    code = "" if unit.targets.is_hip else file.source.code
     for found in (
         each for name in arch_names(file, unit.prefixes) for each in words(rf"{name}\b", code)
     ):
         comparison = _comparison(code, found)
-        reached = file.tested_in(found.start()) & unit.wanted
+        reached = tested_in(file, found.start()) & unit.wanted
         if comparison is None or not reached:
             continue
         value = int(comparison["number"])
         if not _is_impossible(
-            file.database, value, is_equality=comparison["operator"] in ("==", "!=")
+            file.targets.database, value, is_equality=comparison["operator"] in ("==", "!=")
         ):
             continue
-        meant = _meant(file.database, value)
+        meant = _meant(file.targets.database, value)
         yield Hit(
             file.source,
             found.start(),

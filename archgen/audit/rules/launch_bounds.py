@@ -11,53 +11,57 @@ from collections.abc import Iterator
 
 from ...model.occupancy import round_up
 from ..analysis.compiled import Compiled
-from ..analysis.file import MAX_EXPRESSION, File
-from ..analysis.unit import Hit, Rule, Unit
-from ..preprocessor.source import argument_spans, words
+from ..analysis.file import File
+from ..analysis.unit import Cause, Hit, Rule, Unit
+from ..preprocessor.targets import Mask
+
+_BOUNDS = "__launch_bounds__"
 
 
-def check(file: File, unit: Unit) -> Iterator[Hit]:
-    if "__launch_bounds__" not in file.source.names:
-        return
-    for found in words(r"__launch_bounds__\s*\(", file.source.code):
-        spans = argument_spans(file.source.code, found.end(), MAX_EXPRESSION)
-        sure = file.view.at(found.start()).sure & unit.wanted
-        if not spans or not sure:
-            continue
-        ignored = 0
-        described: dict[str, None] = {}
-        for threads, mask in file.values(*spans[0], sure).items():
-            by_blocks = file.values(*spans[1], mask) if len(spans) > 1 else {1: mask}
-            for blocks, part in by_blocks.items():
-                if threads and blocks and (over := part & _too_small(unit, threads, blocks)):
-                    ignored |= over
-                    described[f"{blocks} x {threads} threads"] = None
-        if ignored:
-            problem = f"ptxas ignores this bound: an SM cannot hold {' or '.join(described)}"
-            chip = unit.only_chip(ignored)
-            cause = f"ask {chip} for {' or '.join(described)}" if chip else ""
-            yield Hit(file.source, found.start(), ignored, problem, _mend(unit), cause=cause)
+def check(unit: Unit) -> Iterator[Hit]:
+    # HIP's second argument counts waves, and clang lowers it without a word.
+    for file in (x for x in unit.audited if _BOUNDS in x.names and not unit.targets.is_hip):
+        for position in file.code.find(_BOUNDS):
+            spans = file.code.arguments(position + len(_BOUNDS))
+            sure = file.code.reach(position).sure & unit.wanted
+            ignored = 0
+            described: dict[str, None] = {}
+            for threads, mask in unit.values.of(file, spans[0], sure).items() if spans else ():
+                by_blocks = unit.values.of(file, spans[1], mask) if len(spans) > 1 else {1: mask}
+                for blocks, part in by_blocks.items():
+                    if threads and blocks and (over := part & _too_small(unit, threads, blocks)):
+                        ignored |= over
+                        described[f"{blocks} x {threads} threads"] = None
+            if ignored:
+                problem = f"ptxas ignores this bound: an SM cannot hold {' or '.join(described)}"
+                chip = unit.only_chip(ignored)
+                cause = Cause(f"that ask {chip} for {' or '.join(described)}") if chip else None
+                yield _hit(unit, file, position, ignored, problem)._replace(cause=cause)
+
+
+def _hit(unit: Unit, file: File, position: int, targets: Mask, problem: str) -> Hit:
+    mend = "ask for fewer blocks there; `archgen render` writes a macro that does"
+    if macro := unit.advice.macro("LAUNCH_BOUNDS"):
+        mend = f"use {macro}(threads, blocks), which lowers it to fit"
+    spans = file.code.arguments(position + len(_BOUNDS))
+    made_from = frozenset(x for span in spans for x in unit.names.spelled_behind(file, span))
+    return unit.hit(file, position, targets, problem, mend)._replace(made_from=made_from)
+
+
+def refuted(hit: Hit, compiled: Compiled) -> Mask:
+    return compiled.built(hit.function)  # `check_compiled` reports what is left
 
 
 def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
+    problem = "ptxas ignores this kernel's launch bounds: an SM cannot hold that much"
     for target, verdict in compiled.verdicts.items():
-        for file, start, kernel in filter(None, map(compiled.spot, verdict.ignored_bounds)):
-            bound = (
-                file.source.code.find("__launch_bounds__", kernel.start, kernel.body)
-                if kernel
-                else -1
-            )
-            problem = "ptxas ignores this kernel's launch bounds: an SM cannot hold that much"
-            yield Hit(file.source, start if bound < 0 else bound, target, problem, _mend(unit))
+        for file, start, kernel in filter(None, map(compiled.line, verdict.ignored_bounds)):
+            bounds = file.code.find(_BOUNDS, kernel.start, kernel.body.start_byte) if kernel else ()
+            seen = (each for each in bounds if file.code.reach(each).maybe & target)
+            yield _hit(unit, file, next(seen, file.code.position(start)), target, problem)
 
 
-def _mend(unit: Unit) -> str:
-    if macro := unit.advice.macro("LAUNCH_BOUNDS"):
-        return f"use {macro}(threads, blocks), which lowers it to fit"
-    return "ask for fewer blocks there; `archgen render` writes a macro that does"
-
-
-def _too_small(unit: Unit, threads: int, blocks: int) -> int:
+def _too_small(unit: Unit, threads: int, blocks: int) -> Mask:
     resident = round_up(threads, unit.targets.database.common.warp_size) * blocks
     return unit.targets.where(
         lambda info: (
@@ -68,5 +72,9 @@ def _too_small(unit: Unit, threads: int, blocks: int) -> int:
 
 
 RULE = Rule(
-    "launch-bounds", "Launch bounds that ptxas ignores", check, check_compiled=check_compiled
+    "launch-bounds",
+    "Launch bounds that ptxas ignores",
+    check_unit=check,
+    check_compiled=check_compiled,
+    refuted=refuted,
 )

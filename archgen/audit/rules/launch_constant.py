@@ -10,59 +10,69 @@ The host launches with its own value, while the kernel computes with the target'
 Choose at run time and pass the choice as a template argument, as a tuning's `dispatch` does.
 """
 
-import re
 from collections.abc import Iterator
 
-from ..analysis.constants import local_declarations
-from ..analysis.file import File
+from ..analysis.file import File, Function
 from ..analysis.launches import Launch, launches
-from ..analysis.unit import Hit, Rule, Unit
+from ..analysis.limits import settings
+from ..analysis.unit import Cause, Hit, Rule, Unit
+from ..preprocessor.source import occurrences
 
-_MAX_NAMES = 50
-_NAME = re.compile(r"(?<![\w.>])[A-Za-z_]\w*")
+_MEND = 'choose at run time, as a table under "tunings" does, or give it one value'
 
 
 def check(unit: Unit) -> Iterator[Hit]:
+    hits: dict[object, Hit] = {}
     for file in unit.audited:
-        first_of_each: dict[object, Hit] = {}
         for launch in file.listed(launches):
-            is_compiled = file.view.at(launch.offset).sure & unit.targets.host
-            for hit in _judge(unit, file, launch) if is_compiled else ():
+            is_compiled = file.code.reach(launch.position).sure & unit.targets.host
+            if is_compiled and (hit := next(_judge(unit, file, launch), None)):
                 # A cudaLaunchConfig_t is one launch, however many of its fields are set.
-                function = file.outline.function_at(launch.offset)
-                first_of_each.setdefault(function if launch.is_field else launch, hit)
-        yield from first_of_each.values()
+                hits.setdefault(hit.function if launch.is_field else (file, launch.position), hit)
+    yield from hits.values()
+    if unit.targets.is_hip:
+        yield from _wave_sizes(unit, {each.function for each in hits.values()})
 
 
 def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
-    targets, offset = unit.targets, launch.offset
-    for name in _names_behind(file, offset, f"{launch.shape} {launch.shared_memory}"):
-        values = unit.constants.values(file, name, offset, targets.passes)
+    targets = unit.targets
+    for name, span in unit.names.operands(file, launch.shape + launch.shared_memory):
+        values = unit.values.of(file, span, targets.passes)
         on_host = next(value for value, passes in values.items() if passes & targets.host)
         others = {value: x for value, x in values.items() if value not in (None, on_host)}
         differing = sum(others.values())
-        if on_host is None or not differing & targets.with_the_hosts_toolkit:
-            continue
-        if differing & unit.wanted:
+        if (
+            on_host is not None
+            and differing & targets.with_the_hosts_toolkit
+            and differing & unit.wanted
+        ):
             on_device = " or ".join(str(x) for x, passes in others.items() if passes & unit.wanted)
-            yield Hit(
-                file.source,
-                offset,
-                differing & unit.wanted,
-                f"{name} sizes this launch with {on_host}, but kernels see {on_device}",
-                'choose at run time, as a table under "tunings" does, or give it one value',
-            )
-            return
+            problem = f"{name} sizes this launch with {on_host}, but kernels see {on_device}"
+            hit = unit.hit(file, launch.position, differing & unit.wanted, problem, _MEND)
+            yield hit._replace(cause=Cause(f"that use {name}"))
 
 
-def _names_behind(file: File, offset: int, text: str) -> list[str]:
-    """Those in the text, then those that its local variables were computed from."""
-    names = list(dict.fromkeys(_NAME.findall(text)))
-    for name in names:
-        for each in local_declarations(file, name, offset) if len(names) < _MAX_NAMES else ():
-            found = dict.fromkeys(_NAME.findall(file.outline.code, each.start, each.end))
-            names += [other for other in found if other not in names]
-    return names
+def _wave_sizes(unit: Unit, reported: set[Function | None]) -> Iterator[Hit]:
+    """Host code that reads a constant which is meant to hold each GPU's wave size."""
+    found = (x for file in unit.files for x in file.remembered(settings, unit.values))
+    for name in sorted({each.name for each in found if each.is_by_chip}):
+        for file in (each for each in unit.audited if name in each.source.names):
+            for offset in occurrences(name, file.source.code):
+                position = file.code.position(offset)
+                function = None if file.source.directive_at(offset) else file.function_at(position)
+                if not function or function.space != "host" or function in reported:
+                    continue
+                host = file.code.reach(position).sure & unit.targets.host
+                for size in filter(None, unit.values.of_name_at(file, name, offset, host)):
+                    reported.add(function)
+                    wrong = unit.wanted & ~unit.targets.having("warp_size", size)
+                    problem = (
+                        f"{function.name} runs on the host, where {name} is {size} for all GPUs"
+                    )
+                    mend = "ask the device for its warpSize at run time"
+                    yield Hit(
+                        file.source, offset, wrong, problem, mend, cause=Cause(f"that use {name}")
+                    )
 
 
 RULE = Rule("launch-constant", "A launch sized by a per-pass constant", check_unit=check)

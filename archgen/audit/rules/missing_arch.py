@@ -10,108 +10,92 @@ Name them, or set the value in YAML under "macros".
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
 
 from ...generate.banner import generated_name
-from ..analysis.arch_names import arch_names
 from ..analysis.file import File
-from ..analysis.ladders import ladder_settings
-from ..analysis.splits import Arm, arms_of
+from ..analysis.limits import settings
+from ..analysis.splits import arch_names, branches_of, declared_in, function_around, tested_in
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.expression import tokenize
-from ..preprocessor.source import words
+from ..preprocessor.source import occurrences
 from ..preprocessor.targets import Mask
 from ..preprocessor.view import Chain
 
 _RANGES = frozenset(("<", ">", "<=", ">=", "!="))
-_DECLARED = re.compile(r"\b(?:const(?:expr)?|using)\b[^;={}()]{0,200}?\b(\w+)\s*=")
 _MEND = 'name them, or set the value in YAML under "macros" and use that macro'
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
-    if not generated_name(file.source.text):  # whose defaults are what the YAML asks for
-        yield from _fallen_to_a_default(file, unit)
-        yield from _left_without(file, unit)
-
-
-def _fallen_to_a_default(file: File, unit: Unit) -> Iterator[Hit]:
+    if generated_name(file.source.text):  # whose defaults are what the YAML asks for
+        return
     names = arch_names(file, unit.prefixes)
-    chains = [
-        chain
-        for chain in file.view.chains
-        if chain.branches[-1].directive.keyword == "else" and _is_equality_ladder(chain, names)
+    for chain in (each for each in file.view.chains if len(each.branches) > 1):
+        is_by_equality = _is_by_equality(chain, names)
+        if chain.branches[-1].directive.keyword != "else":
+            yield from _left_without(file, unit, chain, is_by_equality)
+        elif is_by_equality:
+            yield _fallen_to_the_default(file, unit, chain)
+
+
+def _fallen_to_the_default(file: File, unit: Unit, chain: Chain) -> Hit:
+    start, default = chain.branches[-1].directive.start, branches_of(chain)[-1]
+    fallen = default.reach.sure & (unit.requested if unit.are_targets_known else unit.wanted)
+    problem = "this ladder of equalities lets known architectures fall to its default"
+    hit = Hit(file.source, start, fallen, problem, _MEND)
+    # For a limit we know whether the default is right, and it is no fault where it is.
+    found = file.remembered(settings, unit.values)
+    if limits := [x for x in found if x.start < chain.end and start <= x.offset]:
+        wrong = sum({bit for x in limits for bit in unit.targets.bits(x.wrong_on(file))})
+        return hit._replace(targets=fallen & wrong, made_from=frozenset(x.name for x in limits))
+    is_code = function_around(file, start) and not declared_in(file, default)
+    is_type = any(each.kind != "variable" for each in declared_in(file, default).values())
+    if (is_code or is_type) and not fallen & ~unit.wanted:
+        return hit._replace(doubt="the other branches may be special cases")
+    return hit
+
+
+def _left_without(file: File, unit: Unit, chain: Chain, is_by_equality: bool) -> Iterator[Hit]:
+    *branches, rest = branches_of(chain)
+    served = sum(each.reach.sure for each in branches) & unit.targets.everything
+    fallen = rest.reach.sure & unit.wanted if served else 0
+    if not unit.are_targets_known:
+        fallen &= unit.targets.successors(served)
+    defined = [
+        {x.name for x in file.view.defines if start <= x.directive.start < end and x.macro.body}
+        | declared_in(file, branch).keys()
+        for branch in (branches if fallen else ())
+        for start, end in [branch[:2]]
+        if branch.reach.maybe
     ]
-    settings = ladder_settings(file) if chains else []
-    for chain in chains:
-        default = chain.branches[-1]
-        fallen = default.reach.sure & (unit.requested if unit.are_targets_known else unit.wanted)
-        # For a limit we know whether the default is right, and it is no fault where it is.
-        index = bisect_left(settings, default.directive.start, key=lambda each: each.end)
-        wrong = []
-        while index < len(settings) and settings[index].start < chain.end:
-            wrong.append(settings[index].wrong_on(file))
-            index += 1
-        if wrong:
-            fallen &= reduce(or_, wrong)
-        if fallen:
-            yield Hit(
-                file.source,
-                default.directive.start,
-                fallen,
-                "this ladder of equalities lets known architectures fall to its default",
-                _MEND,
-            )
+    names = frozenset(set.intersection(*defined) if defined else ())
+    for name in sorted(names):
+        if undefined := _undefined(file, chain, name, fallen, is_by_equality):
+            problem = f"this chain has no #else, so {name} is not defined for other targets"
+            start = chain.branches[0].directive.start
+            yield Hit(file.source, start, undefined, problem, _MEND, subjects=names)
+            return
 
 
-def _left_without(file: File, unit: Unit) -> Iterator[Hit]:
-    for chain in file.view.chains:
-        *arms, rest = arms_of(chain)
-        served = sum(arm.reach.sure for arm in arms) & unit.targets.everything
-        fallen = rest.reach.sure & unit.wanted if rest.start == rest.end and served else 0
-        if not unit.are_targets_known and fallen:
-            fallen &= unit.targets.successors(served)
-        if not fallen or len(arms) < 2:
-            continue
-        start = chain.branches[0].directive.start
-        is_ladder = _is_equality_ladder(chain, arch_names(file, unit.prefixes))
-        for name in sorted(set.intersection(*(_defined_in(file, arm) for arm in arms))):
-            if undefined := _undefined(file, chain, name, fallen, is_ladder):
-                problem = f"this chain has no #else, so {name} is not defined for other targets"
-                yield Hit(file.source, start, undefined, problem, _MEND)
-                break
-
-
-def _defined_in(file: File, arm: Arm) -> set[str]:
-    macros = (x for x in file.view.defines if arm.start <= x.directive.start < arm.end)
-    declared = _DECLARED.findall(file.source.code, arm.start, arm.end)
-    return {*declared, *(each.name for each in macros if each.macro.body)}
-
-
-def _undefined(file: File, chain: Chain, name: str, fallen: Mask, is_ladder: bool) -> Mask:
+def _undefined(file: File, chain: Chain, name: str, fallen: Mask, is_by_equality: bool) -> Mask:
     """Those that nothing else defines it for, and that go on to use it."""
-    code = file.source.code
-    used = 0
-    for found in words(rf"{name}\b", code):
-        offset = found.start()
-        if chain.branches[0].directive.start <= offset < chain.end:
-            continue
-        passes, directive = file.tested_in(offset), file.source.directive_at(offset)
-        line = code[code.rfind("\n", 0, offset) + 1 : found.end() + 2]
-        if name in _DECLARED.findall(line) or re.search(rf"(?:def\w*)[\s(]+{name}\b", line):
-            fallen &= ~passes
-        elif not directive:
-            used |= passes
-    # What a header's ladder declares is for the files that include it.
-    is_for_others = is_ladder and not file.outline.block_at(chain.end).function
-    is_used_here = any(words(rf"{name}\b", code, chain.end))
-    return fallen if is_for_others and not is_used_here else fallen & used
+    start, used = chain.branches[0].directive.start, 0
+    for each in file.declarations(name):
+        fallen &= ~each.reach.maybe
+    elsewhere = [x for x in occurrences(name, file.source.code) if not start <= x < chain.end]
+    for offset in elsewhere:
+        directive = file.source.directive_at(offset)
+        if directive is None:
+            used |= tested_in(file, offset)
+        elif re.search(rf"def\w*[\s(]+{name}\b", f"{directive.keyword} {directive.rest}"):
+            fallen &= ~tested_in(file, offset)
+    # What a header's chain declares is for the files that include it.
+    is_for_others = is_by_equality and not function_around(file, start)
+    return fallen if is_for_others and max(elsewhere, default=0) < chain.end else fallen & used
 
 
-def _is_equality_ladder(chain: Chain, names: frozenset[str]) -> bool:
-    """One equality and an #else is a special case, not a ladder."""
+def _is_by_equality(chain: Chain, names: frozenset[str]) -> bool:
+    """One equality and an #else is a special case, and does not count."""
     tests = (tokenize(branch.directive.rest) for branch in chain.branches) if names else ()
     about_arch = [tokens for tokens in tests if not names.isdisjoint(tokens)]
     return sum("==" in x for x in about_arch) >= 2 and all(map(_RANGES.isdisjoint, about_arch))

@@ -9,43 +9,67 @@ Test the feature instead: `#if ARCHGEN_HAS(WGMMA)`.
 """
 
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
 
+from ..analysis.compiled import Compiled
 from ..analysis.shortfalls import Shortfall
-from ..analysis.unit import Hit, Rule, Unit
+from ..analysis.unit import Cause, Hit, Rule, Unit
+from ..preprocessor.targets import Mask
 
 
 def check(unit: Unit) -> Iterator[Hit]:
-    for each in unit.faulty_shortfalls:
-        yield from _hit(unit, each)
+    bare = [x.locations[0].source for x in unit.shortfalls if x.is_bare and unit.is_a_fault(x)]
+    for each in unit.shortfalls:
+        hit = _hit(unit, each)
+        if unit.one_chip and each.is_bare and unit.is_a_fault(each):
+            lead = unit.root.source if unit.root.source in bare else bare[0]
+            mend, entry = unit.advice.build_only_for(unit.one_chip)
+            cause = Cause("with no guard", 2, lead.path.as_posix())
+            yield hit._replace(targets=each.passes, mend=mend, entry=entry, cause=cause)
+        elif unit.is_a_fault(each):
+            yield hit
+        elif each.path.doubt and not each.uncalled and unit.are_targets_known:
+            yield hit._replace(doubt=each.path.doubt)
 
 
-def _hit(unit: Unit, shortfall: Shortfall) -> Iterator[Hit]:
-    file, site, lacking, way, is_guarded, _ = shortfall
-    if not unit.are_targets_known:
-        known = file.database.features
-        lacking = {use: x for use, x in lacking.items() if not known[use.feature].is_only_slow}
-    targets = reduce(or_, lacking.values(), 0) & unit.wanted
-    if not targets:
-        return
-    what = " and ".join(dict.fromkeys(use.what for use in lacking))
+def _hit(unit: Unit, shortfall: Shortfall) -> Hit:
+    lacking, (location, *others) = shortfall.lacking, shortfall.locations
     features = list(dict.fromkeys(use.feature for use in lacking))
+    is_only_slow = all(
+        getattr(unit.targets.vendor.features[x], "is_only_slow", False) for x in features
+    )
+    what = " and ".join(dict.fromkeys(use.what for use in lacking))
     problem = f"{what} is reached on targets that lack {' or '.join(features)}"
-    if site.statements > 1:
-        problem += f" ({site.statements} statements in this function)"
-    if len(path := dict.fromkeys(way.names)) > 1:
+    if shortfall.copies > 1:
+        problem += f" ({shortfall.copies} statements in this function)"
+    if len(path := dict.fromkeys(shortfall.path.names)) > 1:
         problem += f", by {' -> '.join(path)}"
-    mend = unit.advice.guard_for(features)
-    if not is_guarded:
+    mend, cause = unit.advice.guard_for(features), None
+    if not shortfall.is_guarded:
         mend += f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
-    start = site.uses[0].offset
-    yield Hit(file.source, start, targets, problem, mend, way.uncalled, copies=site.statements)
+        cause = Cause(
+            f"that need {' or '.join(features)} in this file", 3, location.source.path.as_posix()
+        )
+    return Hit(
+        *location,
+        0 if is_only_slow and not unit.are_targets_known else shortfall.passes & unit.wanted,
+        problem,
+        mend,
+        uncalled=shortfall.uncalled,
+        cause=cause,
+        copies=shortfall.copies,
+        also_at=tuple(others),
+        is_refused=not is_only_slow and not shortfall.uncalled,
+    )
+
+
+def refuted(hit: Hit, compiled: Compiled) -> Mask:
+    return compiled.passing if hit.is_refused else 0
 
 
 RULE = Rule(
     "unsupported-instruction",
     "Inline PTX or an intrinsic on a target that lacks it",
     check_unit=check,
+    refuted=refuted,
     names_variants=True,
 )

@@ -77,6 +77,11 @@ class AmdArchitecture(Architecture):
     def number(self) -> int:
         return gfx_number(self.target)
 
+    @property
+    def major(self) -> int:
+        """The 9 of gfx942 and of gfx9-generic."""
+        return int(f"{self.number % FIRST_GENERIC:x}"[:-2])
+
     def in_mode(self, warp_size: int | None, cu_mode: bool = False) -> "AmdArchitecture":
         """The GPU as code sees it that was built with -mwavefrontsize64 or -mcumode."""
         warp_size, parts = warp_size or self.warp_size, self.cus_per_sm if cu_mode else 1

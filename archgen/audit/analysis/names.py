@@ -1,0 +1,180 @@
+"""What a name refers to, anywhere in a translation unit."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ...config.guesses import Guesses
+from ..preprocessor.source import Source
+from .code import Span
+from .file import CASTS, Declaration, File, Function
+from .syntax import (
+    built_on,
+    child,
+    descendants,
+    name_in,
+    parse_expression,
+    parts,
+    text_of,
+)
+
+IDENTIFIERS = ("identifier", "field_identifier", "type_identifier", "namespace_identifier")
+_WORD = re.compile(r"\w+|<<<")
+
+
+class Location(NamedTuple):
+    source: Source
+    offset: int
+
+
+class Names:
+    def __init__(self, files: list[File], guesses: Guesses) -> None:
+        self.files, self.guesses = files, guesses
+        self.files_naming = cache(self._files_naming)
+        self.declarations = cache(self._declarations)
+        self.functions = cache(self._functions)
+
+    def _files_naming(self, name: str) -> list[File]:
+        return [file for file in self.files if name in file.names]
+
+    def _declarations(self, name: str) -> list[Declaration]:
+        """Those in namespaces and classes."""
+        return [x for file in self.files_naming(name) for x in file.listed(_outer, name)]
+
+    def _functions(self, name: str) -> list[Function]:
+        found = (each for each in self.declarations(name) if each.kind == "function")
+        return list(filter(None, (x.file.function_at(x.name.start_byte) for x in found)))
+
+    def resolve(self, file: File, position: int, name: Node) -> list[Declaration]:
+        """The declarations that a name, as `k`, `A::k` or `a.k`, may refer to at that position."""
+        word, parent = text_of(name), name.parent
+        if parent and parent.type in ("template_function", "template_type"):
+            name, parent = parent, parent.parent
+        if name.type == "field_identifier":
+            return [each for each in self.declarations(word) if not each.is_global]
+        if parent and name == child(parent, "name") and (scope := child(parent, "scope")):
+            return [x for x in self.declarations(word) if x.owner == text_of(name_in(scope))]
+        if found := visible(file, position, word):
+            return found
+        return [each for each in self.declarations(word) if each.is_global]
+
+    def locations(self, file: File, position: int, word: str = "") -> list[Location]:
+        """Where the word at a position is written. If a macro spells it, that comes first."""
+        piece, source = file.code.piece_at(position), file.source
+        used = Location(source, file.code.offset(position))
+        found = _WORD.match(file.code.text, position)
+        if not piece.macro or not found:
+            return [used]
+        if (given := source.code.find(found[0], piece.offset, piece.end_offset)) >= 0:
+            return [Location(source, given)]
+        macros = [piece.macro]
+        for macro in macros:
+            for other in self.files_naming(macro):
+                for directive, name, (body, _), reach in other.view.defines:
+                    if name != macro or not reach.maybe & piece.reach.maybe:
+                        continue
+                    if found[0] in body and word in body:
+                        offset = other.source.text.find(found[0], directive.start)
+                        return [Location(other.source, offset), used]
+                    macros += {x for x in _WORD.findall(body) if file.view.is_macro(x)} - {*macros}
+        return [used]
+
+    def spelled_behind(self, file: File, span: Span) -> frozenset[str]:
+        """All names that an expression is made from, those of macros included."""
+        spelled = file.macros_in(span)
+        for node in map(parse_expression, file.code.readings(*span, file.targets.passes)):
+            for _, name, found in self.behind(file, node, span[0]) if node else ():
+                values = [(x.file, x.value.byte_range) for x in found if x.value]
+                spelled = spelled.union([text_of(name)], *(x.macros_in(at) for x, at in values))
+        return frozenset(spelled)
+
+    def operands(self, file: File, nodes: list[Node]) -> Iterator[tuple[str, Span]]:
+        """The names and macros in those expressions, then in the locals that they are made from."""
+        for node in (nodes := list(nodes)):
+            macros: dict[tuple[str, int], Span] = {}
+            for (start, end), piece in file.code.pieces_in(*file.span_of(node)):
+                key = (piece.macro, piece.offset)
+                macros[key] = (macros.get(key, (start,))[0], end)
+            yield from ((name, span) for (name, _), span in macros.items() if name)
+            for name in descendants(node, "identifier", "type_identifier"):
+                *_, whole = built_on(name).values()
+                yield text_of(name), whole.byte_range
+                local = visible(file, name.start_byte, text_of(name))
+                nodes += [each.value for each in local if each.value and each.value not in nodes]
+
+    def behind(
+        self, file: File, node: Node, position: int | None = None
+    ) -> Iterator[tuple[File, Node, list[Declaration]]]:
+        """The names in an expression, and in the variables and functions that it is made from.
+
+        `position` is where the expression stands, if it is no part of the file's tree.
+        """
+        pending, seen = [(file, node, position)], set()
+        for file, node, position in pending:
+            for name in descendants(node, *IDENTIFIERS):
+                found = self.resolve(file, position or name.start_byte, name)
+                yield file, name, found
+                for each in found if _is_unambiguous(found) else ():
+                    source = child(each.node, "body") if each.kind == "function" else each.value
+                    if source and each not in seen:
+                        seen.add(each)
+                        pending.append((each.file, source, None))
+
+
+def _outer(file: File, name: str) -> Iterator[Declaration]:
+    if re.search(
+        rf"{re.escape(name)}\s*[=({{<;:\[,}}]", file.code.text
+    ):  # else it need not be parsed
+        for each in file.declarations(name):
+            if each.is_global or each.scope.type == "field_declaration_list":
+                yield each
+
+
+def _is_unambiguous(declarations: list[Declaration]) -> bool:
+    """Whether no pass sees two definitions."""
+    masks = [each.reach.maybe for each in declarations if each.kind != "prototype"]
+    return sum(masks).bit_count() == sum(each.bit_count() for each in masks)
+
+
+def visible(file: File, position: int, name: str) -> list[Declaration]:
+    """The name's declarations in the innermost block, function or class around the position."""
+    for outer in file.nodes_around(position):
+        if outer.type in ("function_definition", "template_declaration", "field_declaration_list"):
+            found = [
+                each
+                for each in file.declarations(name, *outer.byte_range)
+                if each.scope.start_byte <= position < each.scope.end_byte
+                and not each.is_global
+                and (each.name.start_byte <= position or outer.type == "field_declaration_list")
+            ]
+            if found:
+                innermost = max(each.scope.start_byte for each in found)
+                return [each for each in found if each.scope.start_byte == innermost]
+    return []
+
+
+def stated_type(node: Node | None) -> str:
+    """The type that a declaration states, without pointers, qualifiers or template arguments."""
+    stated = child(node, "type")
+    return text_of(name_in(stated)) if stated else ""
+
+
+def type_of(file: File, node: Node) -> str:
+    """The same for an expression, as far as a literal, a cast or a local declaration shows it."""
+    text = text_of(node)
+    if node.type == "number_literal":
+        return "int" if "." not in text else "float" if text.endswith("f") else "double"
+    if node.type == "identifier":
+        stated = {stated_type(each.node) for each in visible(file, node.start_byte, text)}
+        return stated.pop() if len(stated) == 1 else ""
+    if node.type in ("cast_expression", "compound_literal_expression"):
+        return stated_type(child(node, "type")) or stated_type(node)
+    if node.type == "call_expression" and text_of(name_in(node)) in CASTS:
+        return stated_type(next(iter(parts(child(node, "function"), "arguments")), None))
+    is_derived = node.type in ("pointer_expression", "subscript_expression", "binary_expression")
+    if (is_derived or node.type == "parenthesized_expression") and node.named_children:
+        return type_of(file, node.named_children[0])
+    return ""
