@@ -12,6 +12,7 @@ from ..model.versions import Version
 from ..progress import counted
 from .analysis.advice import Advice
 from .analysis.file import File
+from .analysis.names import Headers
 from .analysis.shortfalls import shortfalls
 from .analysis.unit import Hit, Rule, Unit
 from .analysis.uses import fewest
@@ -51,6 +52,7 @@ class Report(NamedTuple):
     skipped: int
     unevaluated: int  # guards
     unparsed: int  # functions
+    unfollowed: int  # functions with too many callers
     missing: set[str]  # headers
     for_hip: int  # files that only HIP compiles
     has_judged: bool  # some file, for some target
@@ -75,11 +77,13 @@ class Auditor:
         self._guesses = Guesses(project.guesses, generations)
         self._arch_headers: dict[tuple[Version | None, bool], ArchHeaders] = {}
         self._preprocessors: dict[object, Preprocessor] = {}
+        self._headers = Headers()
         self._files: dict[View, File] = {}
         self._checked: dict[View, set[object]] = {}
         self._notes: list[str] = []
         self._unevaluated: set[tuple[Path, int]] = set()
         self._unparsed: set[tuple[Path, int]] = set()
+        self._unfollowed: set[tuple[Path, int]] = set()
         self._missing: set[str] = set()
         self._included: dict[bool, set[Path]] = {False: set(), True: set()}  # by CUDA, and by HIP
         self._left_out: set[Path] = set()
@@ -109,6 +113,7 @@ class Auditor:
             self.library.skipped,
             len(self._unevaluated),
             len(self._unparsed),
+            len(self._unfollowed),
             self._missing,
             len(self._left_out - self._audited),
             self._has_judged,
@@ -139,7 +144,9 @@ class Auditor:
         if self.stage and is_hip:
             self.warn("note: --compile runs only nvcc, so AMD's targets are judged by the text")
         if build.targets != frozenset():
-            included.update(x.source.path for x in reading.views if x.source is not source)
+            # A header that no target is known to get to is still to be judged.
+            judged = (x for x in reading.views if x.at(0).sure and unit.wanted)
+            included.update(x.source.path for x in judged if x.source is not source)
         if is_root and path not in included:
             self._forget(source, preprocessor, reading)
 
@@ -201,6 +208,7 @@ class Auditor:
         """Records what could not be read in a file that the rules are done with."""
         path = file.source.path
         self._unparsed.update((path, offset) for offset in file.unparsed)
+        self._unfollowed.update((path, offset) for offset in file.unfollowed)
         for offset in sorted(file.view.unexpanded):
             problem = (
                 f"its macros expand to more than {MAX_STEPS:,} tokens, so they are left as they are"
@@ -241,6 +249,7 @@ class Auditor:
             build.targets is not None,
             frozenset(prefixes),
             Advice(targets, prefixes, is_rendered, root.path, glob),
+            self._headers,
             self._guesses,
         )
         unit.shortfalls = list(shortfalls(unit.calls, unit.wanted))

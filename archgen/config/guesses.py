@@ -57,11 +57,14 @@ class Guesses:
         table = {kind: [*own, *added.get(kind, ())] for kind, own in GUESSES.items()}
         table["gpu_facts"] += [f"* {each} *" for each in generations]
         self._patterns = {x: re.compile("|".join(map(_regex, own))) for x, own in table.items()}
+        self._telling = set(words_of(" ".join(x for own in table.values() for x in own)).split())
         self.kinds = cache(self._kinds)
 
     def _kinds(self, name: str) -> frozenset[str]:
         """The rows of the table that know the name."""
         words = words_of(name)
+        if self._telling.isdisjoint(words.split()):  # as with most names
+            return frozenset()
         return frozenset(kind for kind, each in self._patterns.items() if each.fullmatch(words))
 
 

@@ -101,10 +101,12 @@ def test_guards_that_one_switch_mends_are_one_finding(audit):
     assert "and there are 4 more that test FAST" in finding["message"]
 
 
-def test_a_header_answers_for_the_kernels_that_it_launches(cli, write):
+def test_a_header_answers_for_the_kernels_that_it_offers(cli, write):
     kernel = "template <class T> __global__ void k(__grid_constant__ const T x) {}\n"
-    write("a.cuh", kernel)
-    cli("audit", "a.cuh", "--targets=6.1")
+    write("a.cu", kernel)
+    cli("audit", "a.cu", "--targets=6.1")
+    write("a.cuh", kernel)  # as for a JIT compiler
+    cli("audit", "a.cuh", "--targets=6.1", status=1)
     write("a.cuh", kernel + "template <class T> void run(T x) { k<<<1, 1>>>(x); }")
     assert "__grid_constant__" in cli("audit", "a.cuh", "--targets=6.1", status=1).out
 

@@ -4,21 +4,27 @@ A call counts if it may be taken. It is in doubt if an `if` on its way may depen
 or if it needs a specialisation that nothing is seen to ask for.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cache, reduce
+from itertools import pairwise
 from operator import or_
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tree_sitter import Node
 
 from ..preprocessor.targets import Mask
-from .file import Declaration, File, Function
+from .file import CLASSES, Declaration, File, Function
 from .flow import Flow
 from .names import stated_type, type_of, visible
 from .syntax import ancestors, built_on, child, descendants, name_in, parts, text_of
 
 Identity = tuple[Path, int]  # of a function, in every unit
+
+MAX_CALLERS = 200  # of one function, direct or not
+MAX_SPECIALISATIONS = 12  # of one class
+_VIRTUAL = re.compile(r"\b(?:virtual|override)\b")
 
 
 class Call(NamedTuple):
@@ -43,10 +49,24 @@ class Calls:
     def __init__(self, flow: Flow, root: File) -> None:
         self.flow, self.names, self.root, self.targets = flow, flow.names, root, root.targets
         self.called: set[Identity] = set()  # of the functions that were asked about
-        self.of = cache(self._calls_of)
+        self._searched: set[tuple[str, File]] = set()
+        self._calls: dict[Function, tuple[list[Call], set[tuple[str, File]]]] = {}
         self.paths = cache(self._paths)
 
     def _paths(self, function: Function) -> list[CallPath]:
+        """A search that found no kernel holds in each unit with no more files to search."""
+        searched, found = function.file.known.get((CallPath, function), (None, []))
+        search = self.names.files_to_search
+        if searched is None or not all(x.issuperset(search(*key)) for key, x in searched.items()):
+            self._searched = set()
+            found = self._search(function)
+            searched = {key: set(search(*key)) for key in self._searched}
+            is_own = any(self.root in files for files in searched.values())
+            if not is_own and all(each.uncalled and not each.kernel for each in found):
+                function.file.known[CallPath, function] = searched, found
+        return cast(list[CallPath], found)
+
+    def _search(self, function: Function) -> list[CallPath]:
         found = []
         pending = [(function, CallPath(self.targets.everything), False)]
         seen: dict[object, Mask] = {}
@@ -55,6 +75,9 @@ class Calls:
             if not (passes := path.passes & current.reach.maybe & ~seen.get(key, 0)):
                 continue
             seen[key] = seen.get(key, 0) | passes
+            if len(seen) > MAX_CALLERS:
+                function.file.unfollowed.add(function.identity[1])
+                break
             names = path.names if on_host else (current.name, *path.names)
             path = path._replace(passes=passes, names=names)
             if current.space == "kernel" and not on_host:
@@ -86,60 +109,91 @@ class Calls:
                     longer = path._replace(passes=path.passes & passes & part)
                     yield caller, longer._replace(doubt=path.doubt or reason), on_host or is_host
 
+    def of(self, function: Function) -> list[Call]:
+        if function not in self._calls:
+            earlier, self._searched = self._searched, set()
+            self._calls[function] = self._calls_of(function), self._searched
+            self._searched = earlier
+        calls, searched = self._calls[function]
+        self._searched |= searched
+        return calls
+
     def _calls_of(self, function: Function) -> list[Call]:
         own = function.declaration
-        classes = (
-            [x for x in self.names.declarations(own.owner) if x.kind == "class"] if own else []
-        )
-        rivals = [x.declaration for x in self.names.functions(function.name) if x is not function]
-        is_special = not function.name.isidentifier() or (own and own.owner == function.name)
-        calls = [] if is_special else list(self._by_name(function, is_member=bool(classes)))
-        if own and classes and (is_special or any(x and x.scope != own.scope for x in rivals)):
-            calls = list(self._through_class(function, own, classes, calls, bool(is_special)))
-        return [each for each in calls if each.caller is not function]
+        owners = self.names.declarations(own.owner) if own else []
+        classes = [each for each in owners if each.kind == "class"]
+        rivals = (x.declaration for x in self.names.functions(function.name))
+        if own and classes:
+            # An operator, a constructor and a virtual function are compiled with their class.
+            is_implicit = not function.name.isidentifier() or own.owner == function.name
+            is_implicit = is_implicit or bool(_VIRTUAL.search(function.heading))
+            is_shared = self.names.is_too_common(function.name)
+            if is_implicit or is_shared or any(x and x.scope != own.scope for x in rivals):
+                scope = classes[0].node if own.is_global else own.scope.parent or own.scope
+                calls = self._within(function, own.file, scope)
+                if len(classes) <= MAX_SPECIALISATIONS:
+                    calls += self._through_class(function, own, scope, is_implicit)
+                else:
+                    own.file.unfollowed.add(function.identity[1])
+                return [each for each in calls if each.caller is not function]
+        uses = self._uses(function.name, function)
+        return [x for x in self._by_name(function, uses, bool(classes)) if x.caller is not function]
 
-    def _uses(self, name: str) -> Iterator[tuple[File, Node]]:
-        for file in self.names.files_naming(name):
+    def _uses(self, name: str, sought: Function) -> Iterator[tuple[File, Node]]:
+        self._searched.add((name, sought.file))
+        files = self.names.files_to_search(name, sought.file)
+        if len(files) < len(self.names.files_naming(name)):
+            sought.file.unfollowed.add(sought.identity[1])
+        for file in files:
             yield from ((file, each) for each in file.listed(_uses_of, name))
 
-    def _by_name(self, function: Function, is_member: bool) -> Iterator[Call]:
-        owner = function.declaration.owner if function.declaration else ""
-        for file, name in self._uses(function.name):
+    def _within(self, function: Function, file: File, node: Node) -> list[Call]:
+        uses = ((file, each) for each in _uses_of(file, function.name, *node.byte_range))
+        return list(self._by_name(function, uses, is_member=True))
+
+    def _by_name(
+        self, function: Function, uses: Iterable[tuple[File, Node]], is_member: bool
+    ) -> Iterator[Call]:
+        for file, name in uses:
             around, position = built_on(name), name.start_byte
-            local = visible(file, position, function.name)
-            is_hidden = any(each.kind not in ("function", "prototype") for each in local)
-            scope = child(around.get("qualified_identifier"), "scope")
             if "field_expression" in around:
                 fits = is_member and "call_expression" in around
-            elif scope:
+            elif scope := child(around.get("qualified_identifier"), "scope"):
+                # A scope that is not its own may be an alias of it, or a namespace that uses it.
                 stands_for = self.names.resolve(file, position, name_in(scope))
-                fits = text_of(name_in(scope)) == owner or (is_member and bool(stands_for))
-                fits = fits or (not is_member and not self.names.resolve(file, position, name))
-                fits = fits and text_of(scope) != "std"
+                fits = (
+                    stands_for != [] if is_member else not self.names.resolve(file, position, name)
+                )
+                fits = (fits or text_of(name_in(scope)) == function.owner) and text_of(
+                    scope
+                ) != "std"
             else:
-                in_class = any(x.type == "field_declaration_list" for x in ancestors(name))
-                fits = not is_hidden and (in_class or not local if is_member else not local)
-            if fits and function in self._overloads(file, around, function):
+                local = visible(file, position, function.name)
+                fits = all(is_member and x.kind in ("function", "prototype") for x in local)
+            if fits and self._may_choose(file, around.get("call_expression"), function):
                 doubt = self._unasked(function.node, file, name)
                 yield Call(file, position, file.function_at(position), self.targets.passes, doubt)
 
-    def _overloads(self, file: File, use: dict[str, Node], function: Function) -> list[Function]:
-        """The overloads that fit a call's arguments best, by their number and plain types."""
-        if "call_expression" not in use or "..." in function.heading:
-            return [function]
-        given = parts(use["call_expression"], "arguments")
-        if any(each.type == "parameter_pack_expansion" for each in given):
-            return [function]
-        rivals = self.names.functions(function.name)
-        types = [type_of(file, each) for each in given] if len(rivals) > 1 else []
+    def _may_choose(self, file: File, call: Node | None, function: Function) -> bool:
+        """Whether no other overload fits the arguments better, by their number and plain types."""
+        given = parts(call, "arguments")
+        if not call or "..." in function.heading or any(text_of(x)[-3:] == "..." for x in given):
+            return True
+        rivals = [
+            each
+            for each in self.names.functions(function.name)
+            if each.owner == function.owner and not function.reach.maybe & ~each.reach.maybe
+        ]
+        if len(rivals) <= 1:
+            return len(given) <= len(function.parameters)
+        types = [type_of(file, each) for each in given]
         matches = {
             rival: {n for n, x in enumerate(types) if x and x == stated_type(rival.parameters[n])}
             for rival in rivals
             if len(given) <= len(rival.parameters)
-            and (len(rivals) == 1 or all("=" in text_of(x) for x in rival.parameters[len(given) :]))
-            and not function.reach.maybe & ~rival.reach.maybe
+            and all("=" in text_of(each) for each in rival.parameters[len(given) :])
         }
-        return [x for x, own in matches.items() if not any(own < each for each in matches.values())]
+        return function in matches and not any(matches[function] < x for x in matches.values())
 
     def _unasked(self, definition: Node, file: File, use: Node) -> str:
         """A doubt, if this is a specialisation for a type that the user of it does not name."""
@@ -157,39 +211,30 @@ class Calls:
         return ""
 
     def _through_class(
-        self,
-        function: Function,
-        own: Declaration,
-        classes: list[Declaration],
-        by_name: list[Call],
-        is_special: bool,
+        self, function: Function, own: Declaration, scope: Node, is_implicit: bool
     ) -> Iterator[Call]:
         """For a member whose name does not single it out: the places that use its class."""
-        scope = own.scope.parent if not own.is_global and own.scope.parent else classes[0].node
-        inside = range(*scope.byte_range)
-        yield from (x for x in by_name if x.file is own.file and x.position in inside)
-        pending: list[tuple[str, Mask, Declaration | None]] = [
-            (own.owner, self.targets.passes, None)
-        ]
+        everywhere = self.targets.passes
+        pending: list[tuple[str, Mask, Declaration | None]] = [(own.owner, everywhere, None)]
         seen = {own.owner}
-        for word, passes, within in pending:
-            for file, name in self._uses(word):
+        for word, passes, meant in pending:
+            for file, name in self._uses(word, function):
                 position = name.start_byte
-                if file is own.file and position in inside:
+                is_inside = file is own.file and position in range(*scope.byte_range)
+                if is_inside or (meant and meant not in self.names.resolve(file, position, name)):
                     continue
-                if within and within not in self.names.resolve(file, position, name):
-                    continue
+                caller, doubt = file.function_at(position), self._unasked(scope, file, name)
                 inner = passes & self._through_templates(name)
-                caller = file.function_at(position)
-                calls = [x for x in by_name if x.caller is caller and caller]
-                doubt = self._unasked(scope, file, name)
-                if caller is None and (standing := _declared_around(file, name)):
-                    if (alias := text_of(standing.name)) not in seen and not doubt:
-                        seen.add(alias)
-                        pending.append((alias, inner, standing))
-                elif calls:
+                if caller is None:
+                    alias = None if doubt else _declared_around(file, name)
+                    if alias and text_of(alias.name) not in seen:
+                        seen.add(text_of(alias.name))
+                        pending.append((text_of(alias.name), inner, alias))
+                elif calls := self._within(function, file, caller.node):
                     yield from (x._replace(passes=inner, doubt=doubt) for x in calls)
-                elif caller and (is_special or (by_name and inner != self.targets.passes)):
+                elif is_implicit or (
+                    inner != everywhere and any(self._uses(function.name, function))
+                ):
                     yield Call(file, position, caller, inner, doubt)
 
     def _through_templates(self, name: Node) -> Mask:
@@ -198,7 +243,8 @@ class Calls:
         for outer in ancestors(name):
             if outer.type == "template_argument_list" and outer.parent:
                 index = outer.named_children.index(inner)
-                templates = self.names.declarations(text_of(name_in(outer.parent)))
+                word = text_of(name_in(outer.parent))
+                templates = [] if self.names.is_too_common(word) else self.names.declarations(word)
                 masks = (x for each in templates for x in self._using_parameter(each, index))
                 passes &= reduce(or_, masks, 0 if templates else self.targets.everything)
             inner = outer
@@ -213,8 +259,8 @@ class Calls:
                     yield self.flow.compiles(file, use.start_byte).sure
 
 
-def _uses_of(file: File, name: str) -> Iterator[Node]:
-    for each in file.mentions(name):
+def _uses_of(file: File, name: str, start: int = 0, end: int | None = None) -> Iterator[Node]:
+    for each in file.mentions(name, start, end):
         is_imported = any(x.type == "using_declaration" for x in ancestors(each))
         if not is_imported and not file.declared_by(each):
             yield each
@@ -222,8 +268,12 @@ def _uses_of(file: File, name: str) -> Iterator[Node]:
 
 def _declared_around(file: File, name: Node) -> Declaration | None:
     """The alias, field or derived class that stands for the class with this name."""
-    for outer in ancestors(name):
-        if outer.type in ("alias_declaration", "struct_specifier", "class_specifier"):
+    for inner, outer in pairwise((name, *ancestors(name))):
+        if inner == child(outer, "scope") or (
+            outer.type in CLASSES and inner == child(outer, "name")
+        ):
+            return None  # a member of it is meant, or a specialisation for it
+        if outer.type in ("alias_declaration", *CLASSES):
             return file.declared_by(name_in(child(outer, "name") or outer))
         if outer.type in ("type_definition", "field_declaration"):
             return file.declared_by(name_in(child(outer, "declarator") or outer))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from tree_sitter import Node
 
@@ -32,7 +32,7 @@ Kind = Literal["function", "prototype", "variable", "parameter", "template", "cl
 Space = Literal["kernel", "device", "host", "unknown"]
 
 CASTS = ("static_cast", "reinterpret_cast", "const_cast")
-_CLASSES = ("struct_specifier", "class_specifier")
+CLASSES = ("struct_specifier", "class_specifier")
 _KINDS: dict[str, Kind] = {
     "function_definition": "function",
     **dict.fromkeys(("declaration", "field_declaration", "enumerator"), "variable"),
@@ -75,13 +75,18 @@ class Function:
         return self.file.declared_by(name_in(child(self.node, "declarator") or self.node))
 
     @cached_property
+    def owner(self) -> str:
+        return self.declaration.owner if self.declaration else ""
+
+    @cached_property
     def parameters(self) -> list[Node]:
         around = built_on(name_in(child(self.node, "declarator") or self.node))
         listed = parts(around.get("function_declarator"), "parameters")
         return [each for each in listed if text_of(each) != "void"]
 
 
-class Declaration(NamedTuple):
+@dataclass(frozen=True)
+class Declaration:
     file: "File"
     kind: Kind
     name: Node
@@ -89,7 +94,7 @@ class Declaration(NamedTuple):
     node: Node
     scope: Node
 
-    @property
+    @cached_property
     def reach(self) -> Reach:
         return self.file.code.reach(self.name.start_byte)
 
@@ -97,7 +102,7 @@ class Declaration(NamedTuple):
     def is_global(self) -> bool:
         return self.scope.type in _GLOBAL_SCOPES
 
-    @property
+    @cached_property
     def owner(self) -> str:
         """The class or namespace that it belongs to."""
         qualifier = child(built_on(self.name).get("qualified_identifier"), "scope")
@@ -116,6 +121,7 @@ class File:
         self.view, self.source, self.targets = view, view.source, targets
         self.span = span or (0, len(view.source.text))
         self.unparsed: set[int] = set()  # the offsets of the bodies that the parser stumbled on
+        self.unfollowed: set[int] = set()  # and of those with too many callers to follow
         self._functions: dict[int, Function] = {}
         self.known: dict[object, Any] = {}  # what has been worked out about it
 
@@ -170,6 +176,10 @@ class File:
         added = set(re.findall(r"\w+", " ".join(self.view.macro_bodies()))) - self.source.names
         return self.source.names | added if added else self.source.names
 
+    @property
+    def has_kernel(self) -> bool:
+        return "__global__" in self.names
+
     @cached_property
     def _parsed(self) -> tuple[bytes, Node]:
         text = parsable(self.code)
@@ -214,7 +224,7 @@ class File:
     def _function(self, node: Node, body: Node, around: list[Node]) -> Function:
         start, name = self.span_of(node)[0], text_of(name_in(child(node, "declarator") or node))
         heading = self.code.text[start : body.start_byte]
-        owner = next((child(each, "name") for each in around if each.type in _CLASSES), None)
+        owner = next((child(each, "name") for each in around if each.type in CLASSES), None)
         is_constructor = owner is not None and text_of(name_in(owner)) == name.lstrip("~")
         has_macro = any(each.has_error for each in node.children if each != body) or (
             is_constructor == bool(child(node, "type"))
@@ -250,7 +260,7 @@ class File:
         *_, declarator = around.values()
         node = declarator.parent or declarator
         kind = _KINDS.get(node.type)
-        if classes := [around[x] for x in _CLASSES if x in around and child(around[x], "body")]:
+        if classes := [around[x] for x in CLASSES if x in around and child(around[x], "body")]:
             kind, node = "class", classes[0]
         elif node.type in ("type_parameter_declaration", "variadic_type_parameter_declaration"):
             kind = "template"

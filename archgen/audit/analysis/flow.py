@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from itertools import takewhile
 from operator import or_
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from tree_sitter import Node
 
@@ -40,7 +40,6 @@ class Flow:
     def __init__(self, names: Names, values: Values) -> None:
         self.names, self.values = names, values
         self._verdict = cache(self._judge)
-        self._exits: dict[tuple[File, Node], list[tuple[int, Condition]]] = {}
 
     def conditions(self, file: File, position: int) -> Iterator[Condition]:
         inner = file.node_at(position)
@@ -58,7 +57,10 @@ class Flow:
         """The device passes that compile a statement, if they compile its function."""
         sure, maybe = (each & file.targets.everything for each in file.code.reach(position))
         reason = "a guard that cannot be evaluated lies on the way"
-        for each in (x for x in self.conditions(file, position) if x.kind != "assertion"):
+        if (Condition, position) not in file.known:
+            conditions = self.conditions(file, position)
+            file.known[Condition, position] = [x for x in conditions if x.kind != "assertion"]
+        for each in file.known[Condition, position]:
             excluded, doubtful, doubt = self._verdict(each)
             reason = doubt if sure & doubtful else reason
             sure, maybe = sure & ~excluded & ~doubtful, maybe & ~excluded
@@ -99,12 +101,12 @@ class Flow:
 
     def exits(self, file: File, block: Node) -> list[tuple[int, Condition]]:
         """The conditions that a block's statements set for what follows, each with its end."""
-        if (file, block) not in self._exits:
-            self._exits[file, block] = []  # so that recursion ends
-            statements = block.named_children
-            found = [(x.end_byte, each) for x in statements for each in self._set_by(file, x)]
-            self._exits[file, block] = found
-        return self._exits[file, block]
+        if block not in file.known:
+            file.known[block] = []  # so that recursion ends
+            file.known[block] = [
+                (x.end_byte, y) for x in parts(block) for y in self._set_by(file, x)
+            ]
+        return cast(list[tuple[int, Condition]], file.known[block])
 
     def _set_by(self, file: File, node: Node) -> Iterator[Condition]:
         passes = file.code.reach(node.start_byte).maybe

@@ -8,6 +8,7 @@ from ...config.guesses import Guesses, words_of
 from ..preprocessor.expression import tokenize
 from ..preprocessor.targets import Mask
 from .file import File
+from .splits import splits
 from .syntax import child, descendants, text_of
 from .values import Values
 
@@ -58,9 +59,9 @@ def _limit(file: File, guesses: Guesses, name: str) -> tuple[str, int] | None:
 
 def settings(file: File, values: Values) -> list[Setting]:
     """In the file's order, each with the targets for which it is the last word."""
-    names = {
-        x: limit for x in file.source.names if (limit := _limit(file, values.names.guesses, x))
-    }
+    may_differ = file.targets.is_hip or file.listed(splits) or "__CUDA_ARCH__" in file.names
+    candidates = file.source.names if may_differ else ()
+    names = {x: y for x in candidates if (y := _limit(file, values.names.guesses, x))}
     found = [
         Setting(offset, start, name, *limit, value or 0, passes, made_from - {name})
         for name, limit in names.items()
@@ -85,7 +86,11 @@ def settings(file: File, values: Values) -> list[Setting]:
         if x.targets != file.targets.everything or any(x.offset in y for y in asking)
     }
     final = [x._replace(is_by_chip=x.name in by_chip) for x in reversed(final) if x.value]
-    return [each for each in final if each.is_by_chip or file.targets.is_hip]
+    return [x for x in final if x.is_by_chip or _is_a_wave_size(file, x)]
+
+
+def _is_a_wave_size(file: File, setting: Setting) -> bool:
+    return setting.field == "warp_size" and bool(file.targets.having("warp_size", setting.value))
 
 
 def _assignments(

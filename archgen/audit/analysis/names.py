@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from ...config.guesses import Guesses
-from ..preprocessor.source import Source
+from ..files import is_compiled
+from ..preprocessor.source import Source, occurrences
 from .code import Span
 from .file import CASTS, Declaration, File, Function
 from .syntax import (
@@ -22,6 +23,11 @@ from .syntax import (
 )
 
 IDENTIFIERS = ("identifier", "field_identifier", "type_identifier", "namespace_identifier")
+MAX_FILES_NAMING = 12  # in one unit
+# Around a name, which is written as @: after a type, or as an enumerator, or outside its class.
+_DECLARING = re.compile(
+    r"(?:\w(?<!return)(?<!else)|[>*&}])@\s*[=({<;:\[,]|[{,]@\s*=|::@\s*\([^;]*$"
+)
 _WORD = re.compile(r"\w+|<<<")
 
 
@@ -30,19 +36,67 @@ class Location(NamedTuple):
     offset: int
 
 
+class Headers:
+    """The headers of all units so far. Each is searched for a name once."""
+
+    def __init__(self) -> None:
+        self._files: list[File] = []
+        self._known: set[File] = set()
+        self._naming: dict[str, tuple[int, list[File]]] = {}
+
+    def add(self, files: set[File], order: list[File]) -> None:
+        if new := files - self._known:
+            self._files += (each for each in order if each in new)
+            self._known |= new
+
+    def naming(self, name: str) -> list[File]:
+        searched, found = self._naming.get(name, (0, []))
+        found += (each for each in self._files[searched:] if name in each.names)
+        self._naming[name] = len(self._files), found
+        return found
+
+
 class Names:
-    def __init__(self, files: list[File], guesses: Guesses) -> None:
-        self.files, self.guesses = files, guesses
+    def __init__(
+        self, root: File, files: list[File], headers: Headers, guesses: Guesses, is_large: bool
+    ) -> None:
+        self.is_large = is_large
+        self.root, self.files, self.headers, self.guesses = root, files, headers, guesses
+        self._included = set(files) - {root}
+        headers.add(self._included, files)
         self.files_naming = cache(self._files_naming)
         self.declarations = cache(self._declarations)
+        self._is_near = cache(self._judge_nearness)
         self.functions = cache(self._functions)
 
     def _files_naming(self, name: str) -> list[File]:
-        return [file for file in self.files if name in file.names]
+        headers = [x for x in self.headers.naming(name) if x in self._included]
+        return [*headers, self.root] if name in self.root.names else headers
+
+    def is_too_common(self, name: str) -> bool:
+        """Only types could tell the many meanings of a name such as `copy` or `Params` apart."""
+        return len(self.files_naming(name)) > MAX_FILES_NAMING
+
+    def files_to_search(self, name: str, own: File) -> list[File]:
+        """Those that may use a name from that file, as far as the limits allow."""
+        files = self.files_naming(name)
+        if self.is_too_common(name):
+            return [each for each in files if each in (own, self.root)]
+        return [x for x in files if x is own or self._is_near(x)] if self.is_large else files
+
+    def _judge_nearness(self, file: File) -> bool:
+        root = self.root.source
+        is_beside = is_compiled(root.path) and file.source.path.is_relative_to(root.folder)
+        return is_beside or file.has_kernel or file is self.root
 
     def _declarations(self, name: str) -> list[Declaration]:
         """Those in namespaces and classes."""
-        return [x for file in self.files_naming(name) for x in file.listed(_outer, name)]
+        is_hopeless = self.is_large and self.is_too_common(name)
+        files = [] if is_hopeless else self.files_naming(name)
+        files = [file for file in files if file.listed(_may_declare, name)]
+        if is_hopeless or len(files) > (2 if self.is_large else MAX_FILES_NAMING):
+            files = [self.root]
+        return [x for file in files for x in file.listed(_outer, name)]
 
     def _functions(self, name: str) -> list[Function]:
         found = (each for each in self.declarations(name) if each.kind == "function")
@@ -54,9 +108,10 @@ class Names:
         if parent and parent.type in ("template_function", "template_type"):
             name, parent = parent, parent.parent
         if name.type == "field_identifier":
-            return [each for each in self.declarations(word) if not each.is_global]
+            return [] if self.is_large else [x for x in self.declarations(word) if not x.is_global]
         if parent and name == child(parent, "name") and (scope := child(parent, "scope")):
-            return [x for x in self.declarations(word) if x.owner == text_of(name_in(scope))]
+            owner = text_of(name_in(scope))
+            return [each for each in self.declarations(word) if each.owner == owner]
         if found := visible(file, position, word):
             return found
         return [each for each in self.declarations(word) if each.is_global]
@@ -117,23 +172,29 @@ class Names:
             for name in descendants(node, *IDENTIFIERS):
                 found = self.resolve(file, position or name.start_byte, name)
                 yield file, name, found
-                for each in found if _is_unambiguous(found) else ():
+                for each in found if is_unambiguous(found) else ():
                     source = child(each.node, "body") if each.kind == "function" else each.value
                     if source and each not in seen:
                         seen.add(each)
                         pending.append((each.file, source, None))
 
 
+def _may_declare(file: File, name: str) -> Iterator[bool]:
+    """Most files only use a name, which shows without parsing them."""
+    code = file.source.code if name in file.source.names else file.code.text
+    for start in occurrences(name, code):
+        before = code[max(start - 80, 0) : start].rstrip()[-8:]
+        if _DECLARING.search(f"{before}@{code[start + len(name) : start + len(name) + 80]}"):
+            yield True
+            return
+
+
 def _outer(file: File, name: str) -> Iterator[Declaration]:
-    if re.search(
-        rf"{re.escape(name)}\s*[=({{<;:\[,}}]", file.code.text
-    ):  # else it need not be parsed
-        for each in file.declarations(name):
-            if each.is_global or each.scope.type == "field_declaration_list":
-                yield each
+    found = file.declarations(name)
+    return (x for x in found if x.is_global or x.scope.type == "field_declaration_list")
 
 
-def _is_unambiguous(declarations: list[Declaration]) -> bool:
+def is_unambiguous(declarations: list[Declaration]) -> bool:
     """Whether no pass sees two definitions."""
     masks = [each.reach.maybe for each in declarations if each.kind != "prototype"]
     return sum(masks).bit_count() == sum(each.bit_count() for each in masks)

@@ -31,6 +31,7 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_cuda.language()))
 
 
+@lru_cache(maxsize=64)  # units may see one header under different macros, and alike
 def parse(text: bytes) -> Node:
     return _parser().parse(text).root_node
 
@@ -38,7 +39,7 @@ def parse(text: bytes) -> Node:
 @lru_cache(maxsize=1 << 12)
 def parse_expression(text: str) -> Node | None:
     """The tree of one expression. What follows a comma or a semicolon is left out."""
-    root = parse(f"_ = {text.partition(';')[0]};".encode(errors="replace"))
+    root = _parser().parse(f"_ = {text.partition(';')[0]};".encode(errors="replace")).root_node
     node = root.named_descendant_for_byte_range(0, 1)
     return None if root.has_error or not node or not node.parent else child(node.parent, "right")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...config.guesses import Guesses
 from ...vendors.nvidia.targets import Target
+from ..files import is_compiled
 from ..preprocessor.source import Source
 from ..preprocessor.targets import Mask
 from .advice import Advice
@@ -15,11 +16,13 @@ from .compiled import Compiled
 from .file import File, Function
 from .flow import Flow
 from .host_checks import Admitted, HostChecks
-from .names import Location, Names
+from .names import Headers, Location, Names
 from .shortfalls import Shortfall
+from .splits import splits
 from .values import Values
 
-_OVERLOADS = 20
+MAX_FILES = 150  # of a unit, past which calls between its headers are not followed
+MAX_FOLLOWED_SIZE = 512 << 10  # of a header with no kernel
 
 
 class Cause(NamedTuple):
@@ -59,13 +62,15 @@ class Unit:
     are_targets_known: bool
     prefixes: frozenset[str]  # of every rendering that the project has
     advice: Advice
+    headers: Headers
     guesses: Guesses
     shortfalls: list[Shortfall] = field(default_factory=list)
     one_chip: Mask = 0  # the targets that it is plainly for, if it is built for others too
 
     def __post_init__(self) -> None:
         self.targets = self.root.targets
-        self.names = Names(self.files, self.guesses)
+        is_large = len(self.audited) > MAX_FILES
+        self.names = Names(self.root, self.files, self.headers, self.guesses, is_large)
         self.values = Values(self.names)
         self.flow = Flow(self.names, self.values)
         self.bodies = Bodies(self.flow)
@@ -78,21 +83,36 @@ class Unit:
         function = file.function_at(position)
         return Hit(*first, targets, problem, mend, function=function, also_at=tuple(others))
 
+    @property
+    def is_header(self) -> bool:
+        return not is_compiled(self.root.source.path)
+
     def is_a_fault(self, shortfall: Shortfall) -> bool:
         file, path = shortfall.file, shortfall.path
         if shortfall.is_guarded and (shortfall.is_compiled or file in self.audited):
             return True
-        # A header that launches a kernel offers it for all the targets that it is said to be for.
-        is_offered = path.uncalled and path.uncalled.space == "host" and file is self.root
+        # A header offers its kernels and launches for all the targets that it is said to be for.
+        start = path.uncalled
+        is_offered = start and start.space in ("host", "kernel") and start.file is self.root
+        is_offered = is_offered and self.is_header
         return self.are_targets_known and (
             shortfall.is_compiled or bool(is_offered and not path.doubt)
         )
 
+    def with_helpers(self) -> Iterator[File]:
+        """The audited files whose functions may lead to a kernel."""
+        for file in self.audited if self.names.files_naming("__global__") else ():
+            if len(file.source.text) <= MAX_FOLLOWED_SIZE or file.has_kernel:
+                yield file
+            elif not file.unfollowed:
+                file.unfollowed |= {each.start for each in file.listed(splits)}
+
     def kernels_above(self, function: Function, among: Mask) -> dict[Function, Mask]:
         """The kernels that surely lead to a function, each with the passes in which it does."""
         found: dict[Function, Mask] = {}
-        is_followed = among & self.wanted and len(self.names.functions(function.name)) < _OVERLOADS
-        for passes, _, kernel, doubt, _ in self.calls.paths(function) if is_followed else ():
+        for passes, _, kernel, doubt, _ in (
+            self.calls.paths(function) if among & self.wanted else ()
+        ):
             if kernel and not doubt and passes & among:
                 found[kernel] = found.get(kernel, 0) | passes & among
         return found

@@ -11,7 +11,7 @@ from ..preprocessor.macros import Macro
 from ..preprocessor.targets import Mask
 from .code import Span
 from .file import Declaration, File
-from .names import Names
+from .names import Names, is_unambiguous
 from .syntax import (
     ancestors,
     built_on,
@@ -156,7 +156,7 @@ class Values:
             is_real = re.search(r"\b(?:float|double)\b", text_of(child(node, "function")))
             return self.of_node(place, None if is_real else child(node, "arguments"), among)
         pairs: list[tuple[int | None, Mask]] = []
-        for each in (x for x in found if x.kind != "prototype"):
+        for each in (x for x in found if x.kind != "prototype") if is_unambiguous(found) else ():
             if passes := among & self.seeing(each.file, each.name.start_byte):
                 pairs += self._of_declaration(place, node, each, passes).items()
         return gathered(pairs, among)
@@ -229,7 +229,7 @@ class Values:
         if not function or function.node.parent != found.scope:
             return
         index = parts(found.scope, "parameters").index(found.node)
-        for file in self.names.files_naming(function.name):
+        for file in self.names.files_to_search(function.name, function.file):
             for name in (x for x in file.mentions(function.name) if not file.declared_by(x)):
                 given = parts(built_on(name).get("template_function"), "arguments")[index:]
                 span = file.span_of(given[0]) if given else (0, 0)

@@ -38,6 +38,7 @@ class Library:
         self._by_file_name: dict[str, list[Path]] = {}
         self._shown: dict[str, Path] = {}
         self._real_path: Callable[[Path], str] = cache(os.path.realpath)
+        self._under_each_folder = cache(self._index)
         for path in tree:
             self._by_file_name.setdefault(path.name, []).append(absolute_path(path))
             self._shown[self._real_path(path)] = path
@@ -70,12 +71,16 @@ class Library:
     def _in_tree(self, folder: Path, name: str, is_quoted: bool) -> Path | None:
         """The nearest file whose path ends in the name."""
         name = re.sub(r"^(\.\.?/)+", "", name)
-        same_name = self._by_file_name.get(name.rpartition("/")[2], [])
-        candidates = [each for each in same_name if each.as_posix().endswith(f"/{name}")]
-        if not is_quoted and "/" not in name:  # <math.h> is not some folder's own math.h
-            candidates = [each for each in candidates if each.parent.name == "include"]
-        here = absolute_path(folder)
-        return max(candidates, key=lambda x: len(os.path.commonpath([here, x])), default=None)
+        if not is_quoted and "/" not in name and not name.endswith(".cuh"):
+            name = f"include/{name}"  # <math.h> is not some folder's own math.h
+        nearest, here = self._under_each_folder(name), absolute_path(folder)
+        return next((nearest[each] for each in (here, *here.parents) if each in nearest), None)
+
+    def _index(self, name: str) -> dict[Path, Path]:
+        """For each folder, the first file below it whose path ends in the name."""
+        same_name = reversed(self._by_file_name.get(name.rpartition("/")[2], []))
+        candidates = (each for each in same_name if each.as_posix().endswith(f"/{name}"))
+        return {folder: each for each in candidates for folder in each.parents}
 
     def _read(self, path: Path) -> Source | None:
         try:

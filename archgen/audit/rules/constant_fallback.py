@@ -33,7 +33,7 @@ def _fallbacks(file: File, unit: Unit) -> Iterator[tuple[Function, int, Mask]]:
 
 
 def check(unit: Unit) -> Iterator[Hit]:
-    for file in unit.audited:
+    for file in unit.with_helpers():
         for function, position, passes in file.remembered(_fallbacks, unit):
             for kernel, reaching in unit.kernels_above(function, passes).items():
                 problem = (

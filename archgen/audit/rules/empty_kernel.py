@@ -45,7 +45,7 @@ def _gaps(file: File, unit: Unit) -> Iterator[_Gap]:
 
 def check(unit: Unit) -> Iterator[Hit]:
     reported: dict[Function | None, Mask] = {}
-    for file in unit.audited:
+    for file in unit.with_helpers():
         for function, offset, idle, working, traps in file.remembered(_gaps, unit):
             for kernel, passes in unit.kernels_above(function, idle).items():
                 if not traps:  # an empty helper, such as a prefetch, may be just what was meant

@@ -22,11 +22,15 @@ from ..preprocessor.targets import Mask
 _DEVICE_CODE = re.compile(
     r"\b(?:threadIdx|blockIdx|asm|atomic[A-Z]\w+|__(?!func__|[A-Z])\w+(?=\())\b"
 )
+_DECLARES = re.compile(r"\b(?:__global__|constexpr|const|using|typedef|struct|class|enum)\b")
 _MEND = "ask the device at run time, as with cudaDeviceGetAttribute"
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
     for split in file.listed(splits):
+        text = file.source.code[split.start : split.end]
+        if ";" not in text or _is_device_code(text):  # so most files need not be parsed
+            continue
         function = function_around(file, split.start)
         is_on_the_host = function and _is_host_code(function, file.code.position(split.start))
         if function and is_on_the_host and (missed := _missed(file, unit, split) & unit.wanted):
@@ -57,8 +61,11 @@ def _is_host_code(function: Function, position: int) -> bool:
     if function.space != "host" or "constexpr" in function.heading:
         return False
     code = function.file.code.text[slice(*function.body.byte_range)]
-    is_marked = function.file.is_in_device_lambda(position)
-    return not is_marked and ("<<<" in code or not _DEVICE_CODE.search(code))
+    return not function.file.is_in_device_lambda(position) and not _is_device_code(code)
+
+
+def _is_device_code(code: str) -> bool:
+    return "<<<" not in code and bool(_DEVICE_CODE.search(code))
 
 
 def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
@@ -99,16 +106,17 @@ def _hidden(file: File, unit: Unit) -> Iterator[Hit]:
     for chain in (each for each in file.view.chains if each.outer.sure & host):
         start = chain.branches[0].directive.start
         branches = [x for x in branches_of(chain) if x.reach.sure and not x.reach.maybe & host]
-        if not branches or function_around(file, start):
+        may_declare = branches and _DECLARES.search(file.source.code, start, chain.end)
+        if not may_declare or function_around(file, start):
             continue
         declared = {name for each in branches for name in declared_in(file, each)}
-        if needed := sorted(name for name in declared if _is_missed_by_the_host(unit, name)):
+        if needed := sorted(name for name in declared if _is_missed_by_the_host(unit, file, name)):
             problem = f"the host pass skips this code, but host functions use {abridged(needed)}"
             mend = "declare it for every pass, and guard only what is inside the kernel's body"
             yield Hit(file.source, start, unit.wanted, problem, mend, subjects=frozenset(needed))
 
 
-def _is_missed_by_the_host(unit: Unit, name: str) -> bool:
+def _is_missed_by_the_host(unit: Unit, own: File, name: str) -> bool:
     host = unit.targets.host
     # A device function of the project's may be an overload of one that the toolkit has.
     is_helper = any(each.space != "kernel" for each in unit.names.functions(name))
@@ -120,7 +128,7 @@ def _is_missed_by_the_host(unit: Unit, name: str) -> bool:
         (function := file.function_at(use.start_byte))
         and function.space == "host"
         and any(each.is_global for each in unit.names.resolve(file, use.start_byte, use))
-        for file in unit.names.files_naming(name)
+        for file in unit.names.files_to_search(name, own)
         for use in file.mentions(name)
         if file.code.reach(use.start_byte).sure & host
     )

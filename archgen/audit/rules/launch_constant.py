@@ -21,17 +21,16 @@ from ..preprocessor.source import occurrences
 _MEND = 'choose at run time, as a table under "tunings" does, or give it one value'
 
 
-def check(unit: Unit) -> Iterator[Hit]:
+def check(file: File, unit: Unit) -> Iterator[Hit]:
     hits: dict[object, Hit] = {}
-    for file in unit.audited:
-        for launch in file.listed(launches):
-            is_compiled = file.code.reach(launch.position).sure & unit.targets.host
-            if is_compiled and (hit := next(_judge(unit, file, launch), None)):
-                # A cudaLaunchConfig_t is one launch, however many of its fields are set.
-                hits.setdefault(hit.function if launch.is_field else (file, launch.position), hit)
+    for launch in file.listed(launches):
+        is_compiled = file.code.reach(launch.position).sure & unit.targets.host
+        if is_compiled and (hit := next(_judge(unit, file, launch), None)):
+            # A cudaLaunchConfig_t is one launch, however many of its fields are set.
+            hits.setdefault(hit.function if launch.is_field else launch.position, hit)
     yield from hits.values()
     if unit.targets.is_hip:
-        yield from _wave_sizes(unit, {each.function for each in hits.values()})
+        yield from _wave_sizes(unit, file, {each.function for each in hits.values()})
 
 
 def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
@@ -52,27 +51,22 @@ def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
             yield hit._replace(cause=Cause(f"that use {name}"))
 
 
-def _wave_sizes(unit: Unit, reported: set[Function | None]) -> Iterator[Hit]:
+def _wave_sizes(unit: Unit, file: File, reported: set[Function | None]) -> Iterator[Hit]:
     """Host code that reads a constant which is meant to hold each GPU's wave size."""
-    found = (x for file in unit.files for x in file.remembered(settings, unit.values))
+    found = (x for each in unit.files for x in each.remembered(settings, unit.values))
     for name in sorted({each.name for each in found if each.is_by_chip}):
-        for file in (each for each in unit.audited if name in each.source.names):
-            for offset in occurrences(name, file.source.code):
-                position = file.code.position(offset)
-                function = None if file.source.directive_at(offset) else file.function_at(position)
-                if not function or function.space != "host" or function in reported:
-                    continue
-                host = file.code.reach(position).sure & unit.targets.host
-                for size in filter(None, unit.values.of_name_at(file, name, offset, host)):
-                    reported.add(function)
-                    wrong = unit.wanted & ~unit.targets.having("warp_size", size)
-                    problem = (
-                        f"{function.name} runs on the host, where {name} is {size} for all GPUs"
-                    )
-                    mend = "ask the device for its warpSize at run time"
-                    yield Hit(
-                        file.source, offset, wrong, problem, mend, cause=Cause(f"that use {name}")
-                    )
+        for offset in occurrences(name, file.source.code):
+            position = file.code.position(offset)
+            function = None if file.source.directive_at(offset) else file.function_at(position)
+            if not function or function.space != "host" or function in reported:
+                continue
+            host = file.code.reach(position).sure & unit.targets.host
+            for size in filter(None, unit.values.of_name_at(file, name, offset, host)):
+                reported.add(function)
+                wrong = unit.wanted & ~unit.targets.having("warp_size", size)
+                problem = f"{function.name} runs on the host, where {name} is {size} for all GPUs"
+                hit = Hit(file.source, offset, wrong, problem, "ask the device for its warpSize")
+                yield hit._replace(cause=Cause(f"that use {name}"))
 
 
-RULE = Rule("launch-constant", "A launch sized by a per-pass constant", check_unit=check)
+RULE = Rule("launch-constant", "A launch sized by a per-pass constant", check)

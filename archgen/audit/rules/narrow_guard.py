@@ -61,28 +61,24 @@ def _lacking(file: File, uses: list[Use]) -> Mask:
     return reduce(or_, (file.targets.lacking(each.feature) for each in uses), 0)
 
 
-def check(unit: Unit) -> Iterator[Hit]:
+def check(file: File, unit: Unit) -> Iterator[Hit]:
     targets = unit.targets
     not_dropped = targets.where(lambda info: info.cuda.until is None)
-    for file in unit.audited:
-        for guard in (each for each in file.listed(_guards) if each.shut_out & unit.wanted):
-            admitted = guard.guarded.reach.maybe & targets.everything
-            if not admitted and guard.switch:
-                admitted = once_switched_on(unit.names.files_naming(guard.switch), guard.switch)
-            if admitted & _lacking(file, guard.uses):
-                continue  # it tests for something else, which unsupported-instruction reports
-            # A special case for a chip that the toolkit has dropped was not meant for later ones.
-            if guard.switch and not admitted & not_dropped:
-                continue
-            in_family = targets.successors(
-                admitted & targets.with_the_hosts_toolkit, in_family=True
-            )
-            later = targets.successors(admitted) if unit.are_targets_known else in_family
-            missed = (guard.by_one | guard.shut_out & later & ~admitted) & unit.wanted
-            if missed and function_around(file, guard.offset):
-                yield _hit(
-                    unit, file, guard, missed & (guard.by_one | _has_callees(unit, file, guard))
-                )
+    for guard in (each for each in file.listed(_guards) if each.shut_out & unit.wanted):
+        admitted = guard.guarded.reach.maybe & targets.everything
+        if not admitted and guard.switch:
+            admitted = once_switched_on(unit.names.files_naming(guard.switch), guard.switch)
+        if admitted & _lacking(file, guard.uses):
+            continue  # it tests for something else, which unsupported-instruction reports
+        # A special case for a chip that the toolkit has dropped was not meant for later ones.
+        if guard.switch and not admitted & not_dropped:
+            continue
+        in_family = targets.successors(admitted & targets.with_the_hosts_toolkit, in_family=True)
+        later = targets.successors(admitted) if unit.are_targets_known else in_family
+        missed = (guard.by_one | guard.shut_out & later & ~admitted) & unit.wanted
+        if missed and function_around(file, guard.offset):
+            able = guard.by_one | _has_callees(unit, file, guard)
+            yield _hit(unit, file, guard, missed & able)
 
 
 def _has_callees(unit: Unit, file: File, guard: _Guard) -> Mask:
@@ -115,6 +111,6 @@ def _hit(unit: Unit, file: File, guard: _Guard, missed: Mask) -> Hit:
 RULE = Rule(
     "narrow-guard",
     "A guard that is narrower than what it protects",
-    check_unit=check,
+    check,
     names_variants=True,
 )
