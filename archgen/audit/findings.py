@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import takewhile
-from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +11,12 @@ from ..errors import plural, suggestion, unknown
 from .analysis.calls import Identity
 from .analysis.unit import Cause, Hit, Rule
 from .preprocessor.source import Source
-from .preprocessor.targets import Mask, TargetSet
+from .preprocessor.targets import Mask, TargetSet, union
 
 WHOLE_FILE = 0
 
 _ENTRIES_SHOWN = 3
+_FILES_OF_A_FOLDER = 5
 _SILENCER = re.compile(
     r"archgen:\s*ignore(-file)?(?![\w-])[ \t]*(?:[\[(=]([\w\s,-]*)|:?([\w \t,-]*))"
 )
@@ -149,7 +149,7 @@ def _unexplained(
 def _joined(rule: Rule, sightings: list[_Sighting]) -> Finding:
     names: list[str] = []
     for _, passes in sorted({each.passes.is_hip: each.passes for each in sightings}.items()):
-        mask = reduce(or_, (x.targets for x in sightings if x.passes.is_hip == passes.is_hip))
+        mask = union(x.targets for x in sightings if x.passes.is_hip == passes.is_hip)
         names += passes.names(mask) if rule.names_variants else passes.architectures(mask)
     entries = list(dict.fromkeys(each.entry for each in sightings if each.entry))
     finding = next((each for each in sightings if each.entry), sightings[0]).finding
@@ -166,13 +166,30 @@ def _joined(rule: Rule, sightings: list[_Sighting]) -> Finding:
 def by_cause(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
     """The findings in groups, each of which is reported as one. Its first member stands for it."""
     groups: dict[tuple[str, Cause | None], list[Finding]] = {}
-    for each in sorted(findings, key=lambda each: each[:6]):
+    for each in _widened_to_folders(sorted(findings, key=lambda each: each[:6])):
         groups.setdefault((each.rule, each.cause), []).append(each)
     for (_, cause), group in groups.items():
         if cause and len(group) >= cause.least:
-            yield sorted(group, key=lambda each: each.file != cause.file)
+            # In a file, the one with the most targets names the feature that decides.
+            yield sorted(
+                group, key=lambda x: (x.file != cause.file, bool(cause.file) * -len(x.targets))
+            )
         else:
             yield from ([each] for each in group)
+
+
+def _widened_to_folders(findings: list[Finding]) -> Iterator[Finding]:
+    """So many files that cannot be built suggest a folder with targets of its own."""
+    files: dict[str, dict[str, None]] = {}
+    for each in findings:
+        if each.cause and each.cause.folder:
+            files.setdefault(each.cause.folder, {})[each.cause.file] = None
+    for each in findings:
+        alike = files.get(each.cause.folder, {}) if each.cause else {}
+        if len(alike) >= _FILES_OF_A_FOLDER:
+            text = f"with no guard in {len(alike)} files of this folder"
+            each = each._replace(cause=Cause(text, 2, next(iter(alike))))
+        yield each
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,8 +1,6 @@
 """Reads each translation unit, runs the rules over it, and gathers what they find."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
-from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +10,7 @@ from ..model.versions import Version
 from ..progress import counted
 from .analysis.advice import Advice
 from .analysis.file import File
-from .analysis.names import Headers
+from .analysis.index import Index
 from .analysis.shortfalls import shortfalls
 from .analysis.unit import Hit, Rule, Unit
 from .analysis.uses import fewest
@@ -23,7 +21,7 @@ from .preprocessor.includes import Library
 from .preprocessor.macros import MAX_STEPS
 from .preprocessor.predefined import MARKS_ARCH_H, Predefined
 from .preprocessor.source import Source
-from .preprocessor.targets import HipTargets, Mask, TargetSet
+from .preprocessor.targets import HipTargets, Mask, TargetSet, union
 from .preprocessor.units import Preprocessor, Reading
 from .preprocessor.view import View
 from .renderings import ArchHeaders
@@ -77,7 +75,7 @@ class Auditor:
         self._guesses = Guesses(project.guesses, generations)
         self._arch_headers: dict[tuple[Version | None, bool], ArchHeaders] = {}
         self._preprocessors: dict[object, Preprocessor] = {}
-        self._headers = Headers()
+        self._index = Index(paths, self._guesses)
         self._files: dict[View, File] = {}
         self._checked: dict[View, set[object]] = {}
         self._notes: list[str] = []
@@ -249,8 +247,7 @@ class Auditor:
             build.targets is not None,
             frozenset(prefixes),
             Advice(targets, prefixes, is_rendered, root.path, glob),
-            self._headers,
-            self._guesses,
+            self._index,
         )
         unit.shortfalls = list(shortfalls(unit.calls, unit.wanted))
         self._narrow(unit)
@@ -267,14 +264,14 @@ class Auditor:
                     f"{unit.root.source.path.as_posix()}: note: it needs {features} with no guard; "
                     f"to check that, say what it is built for"
                 )
-                unit.requested &= ~reduce(or_, needs.values())
+                unit.requested &= ~union(needs.values())
                 unit.wanted &= unit.requested
             return
         bare = (each for each in unit.shortfalls if each.is_bare and unit.is_a_fault(each))
         needed = [
             targets.vendor.features[x] for x in {use.feature for y in bare for use in y.lacking}
         ]
-        having = targets.everything & ~reduce(or_, (targets.lacking(x.name) for x in needed), 0)
+        having = targets.everything & ~union(targets.lacking(x.name) for x in needed)
         is_specific = any(not getattr(each, "since", None) for each in needed)
         if having and (is_specific or len(needed) >= _FEATURES_OF_A_CHIP):
             unit.one_chip = having & unit.wanted or having & -having

@@ -6,15 +6,14 @@ or if it needs a specialisation that nothing is seen to ask for.
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, reduce
+from functools import cache
 from itertools import pairwise
-from operator import or_
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from tree_sitter import Node
 
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from .file import CLASSES, Declaration, File, Function
 from .flow import Flow
 from .names import stated_type, type_of, visible
@@ -53,20 +52,20 @@ class Calls:
         self._calls: dict[Function, tuple[list[Call], set[tuple[str, File]]]] = {}
         self.paths = cache(self._paths)
 
-    def _paths(self, function: Function) -> list[CallPath]:
-        """A search that found no kernel holds in each unit with no more files to search."""
-        searched, found = function.file.known.get((CallPath, function), (None, []))
+    def _paths(self, function: Function, to_hosts: bool = True) -> list[CallPath]:
+        """A search holds for later units with the same files; if it found no kernel, with fewer."""
+        searched, found = function.file.known.get((function, to_hosts), (None, []))
+        holds = set.issuperset if all(x.uncalled and not x.kernel for x in found) else set.__eq__
         search = self.names.files_to_search
-        if searched is None or not all(x.issuperset(search(*key)) for key, x in searched.items()):
+        if searched is None or not all(holds(x, set(search(*y))) for y, x in searched.items()):
             self._searched = set()
-            found = self._search(function)
+            found = self._search(function, to_hosts)
             searched = {key: set(search(*key)) for key in self._searched}
-            is_own = any(self.root in files for files in searched.values())
-            if not is_own and all(each.uncalled and not each.kernel for each in found):
-                function.file.known[CallPath, function] = searched, found
+            if not any(self.root in files for files in searched.values()):
+                function.file.known[function, to_hosts] = searched, found
         return cast(list[CallPath], found)
 
-    def _search(self, function: Function) -> list[CallPath]:
+    def _search(self, function: Function, to_hosts: bool) -> list[CallPath]:
         found = []
         pending = [(function, CallPath(self.targets.everything), False)]
         seen: dict[object, Mask] = {}
@@ -82,7 +81,8 @@ class Calls:
             path = path._replace(passes=passes, names=names)
             if current.space == "kernel" and not on_host:
                 path, on_host = path._replace(kernel=current), True
-            if on_host and not current.is_template and current.space != "device":
+            is_compiled = not current.is_template and current.space != "device"
+            if on_host and (is_compiled or not to_hosts):
                 found.append(path)
                 continue
             steps = list(self._steps(current, path, on_host))
@@ -246,7 +246,7 @@ class Calls:
                 word = text_of(name_in(outer.parent))
                 templates = [] if self.names.is_too_common(word) else self.names.declarations(word)
                 masks = (x for each in templates for x in self._using_parameter(each, index))
-                passes &= reduce(or_, masks, 0 if templates else self.targets.everything)
+                passes &= union(masks) if templates else self.targets.everything
             inner = outer
         return passes
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..compiler.ptx import Activity, Frame
 from ..compiler.verdict import Error, Verdict
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from .file import File, Function
 
 
@@ -28,7 +28,7 @@ class Compiled:
         self.verdicts, self.host_errors, self.note = verdicts, host_errors, note
         self._files = {os.path.realpath(file.source.path): file for file in files}
         self.line = cache(self._line)
-        self.passing = sum(target for target, each in verdicts.items() if not each.errors)
+        self.passing = union(target for target, each in verdicts.items() if not each.errors)
         # A kernel template works on a target if one of its instantiations does.
         self.kernels: dict[Line, dict[Activity, Mask]] = {}
         for target, verdict in verdicts.items():
@@ -55,5 +55,6 @@ class Compiled:
             if line.function is kernel
             for x in each.items()
         )
-        masks = {mask for activity, mask in own if not activities or activity in activities}
-        return sum(x for x in self.verdicts if any(x & each for each in masks)) & self.passing
+        return (
+            union(mask for each, mask in own if each in activities or not activities) & self.passing
+        )

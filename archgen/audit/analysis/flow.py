@@ -1,14 +1,13 @@
 """The conditions under which a statement runs, and the passes in which it is compiled."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
+from functools import cache
 from itertools import takewhile
-from operator import or_
 from typing import Literal, NamedTuple, cast
 
 from tree_sitter import Node
 
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from .file import File
 from .names import IDENTIFIERS, Names, visible
 from .syntax import ancestors, child, descendants, name_in, parts, text_of
@@ -151,7 +150,7 @@ class Flow:
         if node is None:
             return 0
         if node.type in ("compound_statement", "else_clause") or _run_once(node):
-            return reduce(or_, (self._leaves(file, each) for each in node.named_children), 0)
+            return union(self._leaves(file, each) for each in node.named_children)
         call = callee(node)
         is_leaving = node.type in _JUMPS or (call and self.is_trap(call))
         return file.code.reach(node.start_byte).maybe if is_leaving else 0

@@ -4,7 +4,7 @@ A check that is about the GPU but cannot be evaluated counts as letting none thr
 project may well have it right. What it hides becomes a note.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, reduce
 from typing import NamedTuple
 
@@ -12,15 +12,16 @@ from tree_sitter import Node
 
 from ...model.gpu import TargetInfo
 from ...vendors.nvidia.targets import Target
+from ..files import is_compiled
 from ..preprocessor.expression import evaluate, tokenize
 from ..preprocessor.targets import Mask
-from .calls import Calls
+from .calls import Call, Calls
 from .code import Span
 from .file import File, Function
 from .flow import Condition
 from .launches import launches
 from .names import Names
-from .syntax import child, name_in, parts, text_of
+from .syntax import built_on, child, name_in, parts, text_of
 from .values import ByPass, Place, Values, gathered, truth
 
 _FACTS: dict[str, Callable[[TargetInfo], int | None]] = {
@@ -78,16 +79,32 @@ class HostChecks:
         if function not in self._entries:
             self._entries[function] = Admitted(0, 0, 0, 0)  # so that recursion ends
             found = [
-                self._at_use(each.caller, each.position)
+                self._at_use(function, each)
                 for each in self.calls.of(function)
-                if each.caller and each.file.code.reach(each.position).maybe & self.targets.host
+                if each.file.code.reach(each.position).maybe & self.targets.host
+                and (each.caller or (function.space == "host" and not function.is_template))
             ]
+            if function.space == "host" and "static" not in function.heading:
+                found += self._from_other_units(function)
             self._entries[function] = reduce(Admitted.either, found) if found else None
         return self._entries[function]
 
-    def _at_use(self, caller: Function, position: int) -> Admitted:
-        """A kernel's address may be taken before a check, and launched after it."""
-        file, end = caller.file, caller.body.end_byte
+    def _from_other_units(self, function: Function) -> Iterator[Admitted]:
+        """Their conditions are not read. A header's function is judged in each of them anyway."""
+        own = function.file.source.path
+        others = self.names.index.source_files.get(function.name, {}) if is_compiled(own) else {}
+        for path, asks in others.items():
+            if path != own:
+                doubt = f"its caller in {path.name} may check the GPU"
+                yield self._doubted(doubt) if asks else self._open._replace(always=0)
+
+    def _at_use(self, function: Function, call: Call) -> Admitted:
+        file, position, caller, *_ = call
+        is_called = "call_expression" in built_on(file.node_at(position))
+        if caller is None or (function.space == "host" and not is_called):  # as in a binding
+            return (self.at(file, position) if caller else self._open)._replace(always=0)
+        # A kernel's address may be taken before a check, and launched after it.
+        end = caller.body.end_byte
         later = [x.position for x in file.listed(launches) if position < x.position < end]
         after = reduce(Admitted.either, [self.at(file, x) for x in later] or [self._open])
         return self.at(file, position).then(after)
@@ -96,6 +113,8 @@ class HostChecks:
         function = file.function_at(position)
         if function is None or not file.code.reach(position).sure & self.targets.host:
             return self._doubted("a guard that cannot be evaluated lies on the way")
+        if function.is_unparsed:
+            return self._doubted(f"{function.name} could not be parsed in full")
         conditions = self.calls.flow.conditions(file, position)
         own = reduce(Admitted.then, map(self._admitted_by, conditions), self._open)
         outer = self.into(function) if own.possible else None

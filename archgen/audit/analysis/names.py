@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...config.guesses import Guesses
 from ..files import is_compiled
 from ..preprocessor.source import Source, occurrences
+from ..preprocessor.targets import union
 from .code import Span
 from .file import CASTS, Declaration, File, Function
+from .index import Index
 from .syntax import (
     built_on,
     child,
@@ -36,41 +37,19 @@ class Location(NamedTuple):
     offset: int
 
 
-class Headers:
-    """The headers of all units so far. Each is searched for a name once."""
-
-    def __init__(self) -> None:
-        self._files: list[File] = []
-        self._known: set[File] = set()
-        self._naming: dict[str, tuple[int, list[File]]] = {}
-
-    def add(self, files: set[File], order: list[File]) -> None:
-        if new := files - self._known:
-            self._files += (each for each in order if each in new)
-            self._known |= new
-
-    def naming(self, name: str) -> list[File]:
-        searched, found = self._naming.get(name, (0, []))
-        found += (each for each in self._files[searched:] if name in each.names)
-        self._naming[name] = len(self._files), found
-        return found
-
-
 class Names:
-    def __init__(
-        self, root: File, files: list[File], headers: Headers, guesses: Guesses, is_large: bool
-    ) -> None:
-        self.is_large = is_large
-        self.root, self.files, self.headers, self.guesses = root, files, headers, guesses
+    def __init__(self, root: File, files: list[File], index: Index, is_large: bool) -> None:
+        self.root, self.files, self.is_large = root, files, is_large
+        self.index, self.guesses = index, index.guesses
         self._included = set(files) - {root}
-        headers.add(self._included, files)
+        index.add([each for each in files if each is not root])
         self.files_naming = cache(self._files_naming)
         self.declarations = cache(self._declarations)
         self._is_near = cache(self._judge_nearness)
         self.functions = cache(self._functions)
 
     def _files_naming(self, name: str) -> list[File]:
-        headers = [x for x in self.headers.naming(name) if x in self._included]
+        headers = [x for x in self.index.headers_naming(name) if x in self._included]
         return [*headers, self.root] if name in self.root.names else headers
 
     def is_too_common(self, name: str) -> bool:
@@ -197,7 +176,7 @@ def _outer(file: File, name: str) -> Iterator[Declaration]:
 def is_unambiguous(declarations: list[Declaration]) -> bool:
     """Whether no pass sees two definitions."""
     masks = [each.reach.maybe for each in declarations if each.kind != "prototype"]
-    return sum(masks).bit_count() == sum(each.bit_count() for each in masks)
+    return union(masks).bit_count() == sum(each.bit_count() for each in masks)
 
 
 def visible(file: File, position: int, name: str) -> list[Declaration]:

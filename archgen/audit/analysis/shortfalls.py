@@ -1,11 +1,9 @@
 """The places where a unit uses a feature in a pass that lacks it."""
 
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
-from ..preprocessor.targets import Mask, TargetSet
+from ..preprocessor.targets import Mask, TargetSet, union
 from .calls import CallPath, Calls, Identity
 from .file import File, Function
 from .names import Location
@@ -27,7 +25,7 @@ class Shortfall(NamedTuple):
 
     @property
     def passes(self) -> Mask:
-        return reduce(or_, self.lacking.values(), 0)
+        return union(self.lacking.values())
 
     @property
     def is_compiled(self) -> bool:
@@ -80,7 +78,7 @@ def _grouped(file: File) -> Iterator[tuple[Mask, Function | None, list[list[Use]
         groups.setdefault(key, []).append(uses)
     for statements in groups.values():
         masks = (x.passes & file.targets.lacking(x.feature) for uses in statements for x in uses)
-        yield reduce(or_, masks), file.function_at(statements[0][0].position), statements
+        yield union(masks), file.function_at(statements[0][0].position), statements
 
 
 def _judge(
@@ -110,7 +108,7 @@ def _judge(
             lacking = dict.fromkeys(faulty[0], 0)
             for use in lacking:
                 masks = (y for each in faulty for x, y in each.items() if x.feature == use.feature)
-                lacking[use] = reduce(or_, masks)
+                lacking[use] = union(masks)
             is_guarded = any(_sets_a_floor(targets, guard, use) for use in lacking)
             if not is_guarded and not path.doubt:
                 is_guarded = any(_sets_a_floor(targets, guard & path.passes, x) for x in lacking)

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from ..preprocessor.macros import Macro, State
 from ..preprocessor.reach import CONDITIONS
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Chain, Reach
 from .file import Declaration, File, Function
 from .syntax import text_of
@@ -93,7 +91,7 @@ def tested_in(file: File, offset: int) -> Mask:
 
 def once_switched_on(files: list[File], name: str) -> Mask:
     """Where a macro would be defined, if the build set the switches that guard it."""
-    return reduce(or_, (each for file in files for each in file.listed(_definitions, name)), 0)
+    return union(each for file in files for each in file.listed(_definitions, name))
 
 
 def _definitions(file: File, name: str) -> Iterator[Mask]:

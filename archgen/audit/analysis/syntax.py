@@ -15,6 +15,10 @@ _ATTRIBUTES = {"__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__attrib
 _ATTRIBUTES |= {"__align__", "alignas", "_Pragma"}
 # The prefix of a raw string, and a macro of an unseen header that stands before a loop.
 _STRAY_WORD = re.compile(rb'R(?=")|\n[ \t]*+(?!else\b|do\b)\w++(?=\s++for\b)')
+# A macro whose last argument is a statement, up to that argument. It is read as a block.
+_MACRO_CALL = re.compile(r"\b(?!NV_)([A-Z][A-Z\d_]++)\s*+\((?:[^,;{}<()]*+(?:\(\))?,)*+")
+_AFTER_A_STATEMENT = re.compile(r";\s*+\)")
+_ENDS_IN_A_STATEMENT = re.compile(r";[\s)]*+$")
 _DECLARATORS = {
     **dict.fromkeys(("qualified_identifier", "template_function", "template_method"), "name"),
     **dict.fromkeys(("template_type", "struct_specifier", "class_specifier"), "name"),
@@ -57,6 +61,11 @@ def parsable(code: Code) -> bytes:
             blank(start, arguments[-1][1] + 1 if arguments else start + len(name))
     for span in (*code.alternatives, *(each.span() for each in _STRAY_WORD.finditer(text))):
         blank(*span)
+    for call in _MACRO_CALL.finditer(code.text) if _AFTER_A_STATEMENT.search(code.text) else ():
+        arguments = code.arguments(call.end(1))
+        if arguments and _ENDS_IN_A_STATEMENT.search(code.text, *arguments[-1]):
+            text[call.start() : call.end()] = b"{".ljust(len(call[0]))
+            text[arguments[-1][1]] = ord("}")
     for start, arguments in code.target_calls:
         end = arguments[-1][1]
         bodies = [(a, text[a:b]) for (a, b), _ in code.target_blocks if start < a and b <= end]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...config.guesses import Guesses
 from ...vendors.nvidia.targets import Target
 from ..files import is_compiled
 from ..preprocessor.source import Source
@@ -16,7 +15,8 @@ from .compiled import Compiled
 from .file import File, Function
 from .flow import Flow
 from .host_checks import Admitted, HostChecks
-from .names import Headers, Location, Names
+from .index import Index
+from .names import Location, Names
 from .shortfalls import Shortfall
 from .splits import splits
 from .values import Values
@@ -31,6 +31,7 @@ class Cause(NamedTuple):
     text: str  # it ends "there are 3 more ..."
     least: int = 3
     file: str = ""  # if it holds for one file alone
+    folder: str = ""  # if enough files there share it, it is the folder's
 
 
 class Hit(NamedTuple):
@@ -62,15 +63,14 @@ class Unit:
     are_targets_known: bool
     prefixes: frozenset[str]  # of every rendering that the project has
     advice: Advice
-    headers: Headers
-    guesses: Guesses
+    index: Index
     shortfalls: list[Shortfall] = field(default_factory=list)
     one_chip: Mask = 0  # the targets that it is plainly for, if it is built for others too
 
     def __post_init__(self) -> None:
         self.targets = self.root.targets
         is_large = len(self.audited) > MAX_FILES
-        self.names = Names(self.root, self.files, self.headers, self.guesses, is_large)
+        self.names = Names(self.root, self.files, self.index, is_large)
         self.values = Values(self.names)
         self.flow = Flow(self.names, self.values)
         self.bodies = Bodies(self.flow)
@@ -111,7 +111,7 @@ class Unit:
         """The kernels that surely lead to a function, each with the passes in which it does."""
         found: dict[Function, Mask] = {}
         for passes, _, kernel, doubt, _ in (
-            self.calls.paths(function) if among & self.wanted else ()
+            self.calls.paths(function, to_hosts=False) if among & self.wanted else ()
         ):
             if kernel and not doubt and passes & among:
                 found[kernel] = found.get(kernel, 0) | passes & among
@@ -121,16 +121,21 @@ class Unit:
         """A project that may not support some chip at all needs to hear of it only once."""
         return None if self.are_targets_known else self.targets.only_chip(targets)
 
-    def let_through(self, hit: Hit, admitted: Admitted | None, later: Mask = 0) -> Iterator[Hit]:
+    def let_through(
+        self, hit: Hit, admitted: Admitted | None, later: Mask = 0, older: Mask = 0
+    ) -> Iterator[Hit]:
         """The hit on the targets that host code lets get there, and a note on those in doubt.
 
         With no targets given, only those count that pass a check, and `later` ones.
+        `older` ones are in doubt if any condition at all stands in their way.
         """
         counted = hit.targets & self.wanted
         if not self.are_targets_known:
             counted &= later | (admitted.checked if admitted else 0)
         sure = counted & admitted.passes if admitted else counted
-        yield hit._replace(targets=sure)
+        excused = older & ~admitted.always if admitted else 0
+        yield hit._replace(targets=sure & ~excused)
+        yield hit._replace(targets=sure & excused, doubt="it is launched under a condition")
         if admitted:
             yield hit._replace(targets=counted & admitted.possible & ~sure, doubt=admitted.doubt)
 

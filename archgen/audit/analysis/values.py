@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from ..preprocessor.expression import UNKNOWN, evaluate, tokenize
 from ..preprocessor.macros import Macro
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from .code import Span
 from .file import Declaration, File
 from .names import Names, is_unambiguous
@@ -59,7 +59,7 @@ def gathered(pairs: Iterable[tuple[int | None, Mask]], among: Mask) -> ByPass:
 
 def truth(values: ByPass) -> tuple[Mask, Mask]:
     """The passes in which it is surely true, and surely false."""
-    return sum(passes for value, passes in values.items() if value), values.get(0, 0)
+    return union(passes for value, passes in values.items() if value), values.get(0, 0)
 
 
 class Values:

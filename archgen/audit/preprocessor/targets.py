@@ -1,6 +1,8 @@
 """The compiler's passes, as bits of an integer: one for each target, and one for the host."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from operator import or_
 
 from ...database.database import Database
 from ...model.gpu import TargetInfo
@@ -8,6 +10,10 @@ from ...model.versions import Version
 from ...vendors.nvidia.targets import Target
 
 Mask = int
+
+
+def union(masks: Iterable[Mask]) -> Mask:
+    return reduce(or_, masks, 0)
 
 
 class TargetSet:
@@ -82,9 +88,6 @@ class TargetSet:
 
     def indices(self, mask: Mask) -> Iterator[int]:
         return (index for index in range(len(self.infos)) if mask >> index & 1)
-
-    def bits(self, mask: Mask) -> Iterator[Mask]:
-        return (1 << index for index in self.indices(mask))
 
     def names(self, mask: Mask) -> tuple[str, ...]:
         return tuple(self.infos[index].name for index in self.indices(mask))

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis.compiled import Compiled, Line
 from ..analysis.unit import Hit, Rule, Unit
 from ..compiler.verdict import Error
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 _MEND = "guard it, or do not build this file for those targets"
 _MEND_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is not defined"
@@ -21,7 +21,7 @@ _MEND_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is no
 
 def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
     passing = compiled.passing
-    failing = sum(compiled.verdicts) & ~passing
+    failing = union(compiled.verdicts) & ~passing
     if passing and not unit.are_targets_known:
         too_old = failing & ~unit.targets.successors(passing)
         failing &= ~too_old

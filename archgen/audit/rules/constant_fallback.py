@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from ..analysis.file import File, Function
 from ..analysis.splits import splits_by_function
-from ..analysis.unit import Hit, Rule, Unit
+from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..preprocessor.targets import Mask
 
 _MEND = "compute the result another way, or trap"
@@ -41,7 +41,12 @@ def check(unit: Unit) -> Iterator[Hit]:
                     f"and {kernel.name} goes on with this constant"
                 )
                 hit = unit.hit(file, position, reaching, problem, _MEND)
-                yield from unit.let_through(hit, unit.host_checks.into(kernel))
+                hit = hit._replace(cause=Cause("in this file", 3, file.source.path.as_posix()))
+                older = unit.targets.older_than(unit.bodies.of(function).working)
+                admitted = unit.host_checks.into(kernel)
+                if kernel.is_template and not hit.targets & ~older:
+                    hit = hit._replace(doubt="older GPUs may get only other instantiations")
+                yield from unit.let_through(hit, admitted, older=older)
 
 
 RULE = Rule("constant-fallback", "A fallback that returns a constant", check_unit=check)

@@ -16,7 +16,7 @@ from ..analysis.compiled import Compiled
 from ..analysis.file import File, Function
 from ..analysis.splits import splits_by_function
 from ..analysis.unit import Hit, Rule, Unit
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 _MEND = "widen its guard, or let the host launch it only where it has a body"
 
@@ -34,10 +34,12 @@ def _gaps(file: File, unit: Unit) -> Iterator[_Gap]:
         body = unit.bodies.of(function)
         working = body.working & ~body.trapping if function.space != "host" else 0
         empty = function.reach.sure & unit.targets.everything & ~body.working & ~body.trapping
-        empty &= ~sum(body.constants.values())
+        empty &= ~union(body.constants.values())
         for idle, traps in ((body.trapping, True), (empty, False)) if working else ():
             for split in splits:
-                left_out = sum(x.reach.sure for x in split.branches if not x.reach.maybe & working)
+                left_out = union(
+                    x.reach.sure for x in split.branches if not x.reach.maybe & working
+                )
                 if idle & left_out:
                     yield _Gap(function, split.start, idle & left_out, working, traps)
                     idle &= ~left_out
@@ -62,6 +64,8 @@ def check(unit: Unit) -> Iterator[Hit]:
                     else ""
                 )
                 hit = Hit(file.source, offset, passes, problem, _MEND, is_refused=traps)
+                if kernel is not function and len(unit.names.functions(function.name)) > 1:
+                    hit = hit._replace(doubt=f"another {function.name} may be the one it calls")
                 reported[kernel] = reported.get(kernel, 0) | passes
                 yield from _judge(unit, hit._replace(function=kernel), kernel, working, traps)
 
@@ -81,11 +85,16 @@ def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -
     if admitted is None and working:
         # A launch in another file is likely to keep old GPUs away, but not those that came later.
         hit = hit._replace(targets=hit.targets & later)
-    excused = older if traps else older & ~admitted.always if admitted else 0
-    doubt = "a trap on older GPUs is likely meant" if traps else "it is launched under a condition"
-    for each in unit.let_through(hit, admitted, later if working else unit.wanted):
-        yield each._replace(targets=each.targets & ~excused)
-        yield each._replace(targets=each.targets & excused, doubt=each.doubt or doubt)
+    for each in unit.let_through(hit, admitted, later if working else unit.wanted, older):
+        meant = older if traps or _complains(kernel) else 0
+        yield each._replace(targets=each.targets & ~meant)
+        yield each._replace(
+            targets=each.targets & meant, doubt="on older GPUs that is likely meant"
+        )
+
+
+def _complains(kernel: Function) -> bool:
+    return any(kernel.file.code.find("printf", *kernel.body.byte_range))
 
 
 def refuted(hit: Hit, compiled: Compiled) -> Mask:
@@ -102,7 +111,7 @@ def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
         has_guard = len(list(file.code.pieces_in(*kernel.body.byte_range))) > 1
         is_working = "only prints" not in activities and unit.bodies.of(kernel).working
         for activity, targets in activities.items() if working or has_guard or is_working else ():
-            idle = targets & ~working & ~sum({x.targets for x in told if x.function is kernel})
+            idle = targets & ~working & ~union(x.targets for x in told if x.function is kernel)
             source, offset = (file.source, start) if file in unit.audited else (unit.root.source, 0)
             hit = Hit(source, offset, idle, f"{kernel.name} {activity}", _MEND)
             # A check is not followed through a library's classes.

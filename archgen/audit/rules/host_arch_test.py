@@ -16,7 +16,7 @@ from ..analysis.file import File, Function
 from ..analysis.splits import Split, branches_of, declared_in, function_around, splits
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.source import words
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 # NVRTC's sources, and a macro that we cannot see, make device functions with no mark.
 _DEVICE_CODE = re.compile(
@@ -47,7 +47,7 @@ def _missed(file: File, unit: Unit, split: Split) -> Mask:
     targets = file.targets
     taken = [each for each in split.branches if each.reach.maybe & targets.host]
     others = [each for each in split.branches if each not in taken]
-    missed = sum(each.reach.maybe for each in others) if len(taken) == 1 else 0
+    missed = union(each.reach.maybe for each in others) if len(taken) == 1 else 0
     # `#if !defined(__CUDA_ARCH__) || ...` only hides the code from old device passes.
     if not missed & targets.with_the_hosts_toolkit or re.search(
         r"!\s*\(?\s*defined[\s(]+__(?:CUDA_ARCH|HIP_DEVICE_COMPILE)__", taken[0].condition
@@ -77,7 +77,7 @@ def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
             if file.source.directive_at(offset) or not is_on_the_host:
                 continue
             values = file.view.values(found[0], offset, unit.wanted)
-            missed = sum(passes for value, passes in values.items() if value)
+            missed = union(passes for value, passes in values.items() if value)
             function = function_around(file, offset) if missed else None
             if function and _is_host_code(function, file.code.position(offset)):
                 problem = f"{found[0]} is 0 in a host function, whatever the GPU"

@@ -17,6 +17,7 @@ from ..analysis.launches import Launch, launches
 from ..analysis.limits import settings
 from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..preprocessor.source import occurrences
+from ..preprocessor.targets import union
 
 _MEND = 'choose at run time, as a table under "tunings" does, or give it one value'
 
@@ -39,7 +40,7 @@ def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
         values = unit.values.of(file, span, targets.passes)
         on_host = next(value for value, passes in values.items() if passes & targets.host)
         others = {value: x for value, x in values.items() if value not in (None, on_host)}
-        differing = sum(others.values())
+        differing = union(others.values())
         if (
             on_host is not None
             and differing & targets.with_the_hosts_toolkit

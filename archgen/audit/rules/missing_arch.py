@@ -19,7 +19,7 @@ from ..analysis.splits import arch_names, branches_of, declared_in, function_aro
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.expression import tokenize
 from ..preprocessor.source import occurrences
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Chain
 
 _RANGES = frozenset(("<", ">", "<=", ">=", "!="))
@@ -46,7 +46,7 @@ def _fallen_to_the_default(file: File, unit: Unit, chain: Chain) -> Hit:
     # For a limit we know whether the default is right, and it is no fault where it is.
     found = file.remembered(settings, unit.values)
     if limits := [x for x in found if x.start < chain.end and start <= x.offset]:
-        wrong = sum({bit for x in limits for bit in unit.targets.bits(x.wrong_on(file))})
+        wrong = union(each.wrong_on(file) for each in limits)
         return hit._replace(targets=fallen & wrong, made_from=frozenset(x.name for x in limits))
     is_code = function_around(file, start) and not declared_in(file, default)
     is_type = any(each.kind != "variable" for each in declared_in(file, default).values())
@@ -57,7 +57,7 @@ def _fallen_to_the_default(file: File, unit: Unit, chain: Chain) -> Hit:
 
 def _left_without(file: File, unit: Unit, chain: Chain, is_by_equality: bool) -> Iterator[Hit]:
     *branches, rest = branches_of(chain)
-    served = sum(each.reach.sure for each in branches) & unit.targets.everything
+    served = union(each.reach.sure for each in branches) & unit.targets.everything
     fallen = rest.reach.sure & unit.wanted if served else 0
     if not unit.are_targets_known:
         fallen &= unit.targets.successors(served)

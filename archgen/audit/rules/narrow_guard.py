@@ -10,8 +10,6 @@ Test the feature instead: `#if ARCHGEN_HAS(REDUX_F32)`.
 
 import re
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from ..analysis.file import File
@@ -20,7 +18,7 @@ from ..analysis.splits import Branch, branches_of, function_around, once_switche
 from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..analysis.uses import Use, fewest, uses_between, uses_in
 from ..preprocessor.reach import CONDITIONS
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 _ONLY_A_SWITCH = re.compile(r"[\s(]*defined[\s(]+(\w+)[\s)]*")
 _STRICTLY_ABOVE = re.compile(r"(?<![>-])>(?![=>])")
@@ -47,7 +45,7 @@ def _guards(file: File) -> Iterator[_Guard]:
             for x in others
             if not x.condition.strip() and not any(y.feature for y in uses_between(file, *x[:2]))
         )
-        shut_out = sum(each.reach.sure for each in bare) & ~_lacking(file, uses) if uses else 0
+        shut_out = union(each.reach.sure for each in bare) & ~_lacking(file, uses) if uses else 0
         if shut_out := shut_out & file.targets.everything:
             widened = _STRICTLY_ABOVE.sub(">=", test.rest)
             by_one = file.view.values(widened, test.start, shut_out) if widened != test.rest else {}
@@ -58,7 +56,7 @@ def _guards(file: File) -> Iterator[_Guard]:
 
 def _lacking(file: File, uses: list[Use]) -> Mask:
     """An instruction that the database does not know may be lacking anywhere."""
-    return reduce(or_, (file.targets.lacking(each.feature) for each in uses), 0)
+    return union(file.targets.lacking(each.feature) for each in uses)
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:

@@ -17,7 +17,7 @@ from ..analysis.compiled import Compiled
 from ..analysis.file import File, Function
 from ..analysis.launches import launches, opt_ins
 from ..analysis.unit import Hit, Rule, Unit
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 _MEND = 'compare it with sharedMemPerBlockOptin, or let a table under "tunings" choose a size'
 
@@ -113,7 +113,7 @@ def _requests(file: File) -> Iterator[tuple[int, Node]]:
 def _judge_request(unit: Unit, file: File, position: int, size: Node) -> Iterator[Hit]:
     (asked,) = unit.values.of(file, file.span_of(size), unit.targets.host)
     limits = [each.architecture.max_shared_memory_per_block for each in unit.targets.infos]
-    if too_small := unit.wanted & sum(1 << n for n, x in enumerate(limits) if x < (asked or 0)):
+    if too_small := unit.wanted & union(1 << n for n, x in enumerate(limits) if x < (asked or 0)):
         hit = unit.hit(file, position, too_small, "", _MEND)
         for each in unit.let_through(hit, unit.host_checks.at(file, position)):
             most = max((limits[index] for index in unit.targets.indices(each.targets)), default=0)

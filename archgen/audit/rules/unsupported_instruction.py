@@ -18,12 +18,13 @@ from ..preprocessor.targets import Mask
 
 def check(unit: Unit) -> Iterator[Hit]:
     bare = [x.locations[0].source for x in unit.shortfalls if x.is_bare and unit.is_a_fault(x)]
+    root, folder = unit.root.source, unit.root.source.folder.as_posix()
     for each in unit.shortfalls:
         hit = _hit(unit, each)
         if unit.one_chip and each.is_bare and unit.is_a_fault(each):
-            lead = unit.root.source if unit.root.source in bare else bare[0]
+            lead = root if root in bare else bare[0]
             mend, entry = unit.advice.build_only_for(unit.one_chip)
-            cause = Cause("with no guard", 2, lead.path.as_posix())
+            cause = Cause("with no guard", 2, lead.path.as_posix(), folder if lead is root else "")
             yield hit._replace(targets=each.passes, mend=mend, entry=entry, cause=cause)
         elif unit.is_a_fault(each):
             yield hit
@@ -43,12 +44,13 @@ def _hit(unit: Unit, shortfall: Shortfall) -> Hit:
         problem += f" ({shortfall.copies} statements in this function)"
     if len(path := dict.fromkeys(shortfall.path.names)) > 1:
         problem += f", by {' -> '.join(path)}"
-    mend, cause = unit.advice.guard_for(features), None
+    mend = unit.advice.guard_for(features)
     if not shortfall.is_guarded:
         mend += f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
-        cause = Cause(
-            f"that need {' or '.join(features)} in this file", 3, location.source.path.as_posix()
-        )
+    alike = f"that need {' or '.join(features)} in this file"
+    is_own = shortfall.is_bare and shortfall.file is unit.root
+    folder = location.source.folder.as_posix() if is_own else ""
+    cause = Cause(alike, 3, location.source.path.as_posix(), folder)
     return Hit(
         *location,
         0 if is_only_slow and not unit.are_targets_known else shortfall.passes & unit.wanted,

@@ -15,7 +15,7 @@ from ..analysis.file import File
 from ..analysis.limits import WAVE_MACRO, Setting, settings
 from ..analysis.syntax import child, descendants, text_of
 from ..analysis.unit import Cause, Hit, Rule, Unit
-from ..preprocessor.targets import Mask
+from ..preprocessor.targets import Mask, union
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
@@ -56,7 +56,7 @@ def _tests_of_the_wave_macro(file: File, unit: Unit, found: list[Setting]) -> It
     """The targets that would take another branch, if clang still defined its macro."""
     for chain in file.view.chains:
         inside = [x for x in found if chain.branches[0].directive.start < x.offset < chain.end]
-        right = sum({y for x in inside for y in unit.targets.bits(x.targets & ~x.wrong_on(file))})
+        right = union(x.targets & ~x.wrong_on(file) for x in inside)
         for test, reach in chain.branches:
             condition = re.sub(rf"defined\s*(\(\s*)?{WAVE_MACRO}(?(1)\s*\))", "1", test.rest)
             if test.keyword not in ("if", "elif") or not (
