@@ -131,7 +131,7 @@ class Auditor:
         self._audited.add(path)
         try:
             unit = self._unit(source, build, reading, preprocessor.predefined.targets)
-            hits = list(self._check(unit))
+            hits = [(rule, _excused(unit, rule, hit)) for rule, hit in self._check(unit)]
         except RecursionError:
             self.warn(f"{path.as_posix()}: its code nests too deeply, so it is not audited")
             return
@@ -155,18 +155,12 @@ class Auditor:
                 refuted = rule.refuted(hit, compiled) if rule.refuted else 0
                 hits[index] = rule, hit._replace(targets=hit.targets & ~refuted)
             for rule in self.rules:
-                hits += (
-                    [(rule, x) for x in rule.check_compiled(unit, compiled)]
-                    if rule.check_compiled
-                    else []
-                )
+                if rule.check_compiled:
+                    hits += ((rule, each) for each in rule.check_compiled(unit, compiled))
             self._report(unit, hits)
 
     def _report(self, unit: Unit, hits: Iterable[tuple[Rule, Hit]]) -> None:
         for rule, hit in hits:
-            may_want_a = rule.names_variants and not unit.are_targets_known and hit.targets
-            if may_want_a and hit.targets == unit.targets.with_an_a_variant(hit.targets):
-                hit = hit._replace(doubt=hit.doubt or "building for the `a` target would do")
             self._findings.add(rule, unit.targets, [hit])
         self._findings.called |= unit.calls.called
 
@@ -293,15 +287,22 @@ class Auditor:
 
     def _check(self, unit: Unit) -> Iterator[tuple[Rule, Hit]]:
         circumstances = (unit.requested, unit.wanted, unit.are_targets_known)
-        for file in unit.audited:
-            checked = self._checked.setdefault(file.view, set())
-            for rule in self.rules if circumstances not in checked else ():
-                yield from (
-                    (rule, x) for x in (rule.check_file(file, unit) if rule.check_file else ())
-                )
-            checked.add(circumstances)
+        files = [x for x in unit.audited if circumstances not in self._checked.get(x.view, ())]
+        for file in files:
+            self._checked.setdefault(file.view, set()).add(circumstances)
         for rule in self.rules:
-            yield from ((rule, x) for x in (rule.check_unit(unit) if rule.check_unit else ()))
+            if rule.check_file:
+                yield from ((rule, x) for file in files for x in rule.check_file(file, unit))
+            if rule.check_unit:
+                yield from ((rule, each) for each in rule.check_unit(unit))
+
+
+def _excused(unit: Unit, rule: Rule, hit: Hit) -> Hit:
+    """With no targets given, a fault of plain targets alone may never be built."""
+    may_want_a = rule.names_variants and not unit.are_targets_known
+    if may_want_a and hit.targets == unit.targets.with_an_a_variant(hit.targets):
+        return hit._replace(doubt=hit.doubt or "building for the `a` target would do")
+    return hit
 
 
 def _languages(build: Build) -> list[bool]:

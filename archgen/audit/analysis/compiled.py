@@ -43,6 +43,8 @@ class Compiled:
         if file is None:
             return None
         start, end = file.source.start_of(frame.line), file.source.start_of(frame.line + 1)
+        if file.source.directive_at(end - 2):
+            return Line(file, start, None)
         first, last = file.code.position(start), file.code.position(end)
         brace = file.code.text.find("{", first, last)
         return Line(file, start, file.function_at(first) or file.function_at(max(brace, first)))

@@ -104,7 +104,7 @@ def refuted(hit: Hit, compiled: Compiled) -> Mask:
 def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
     told = list(check(unit))
     for (file, start, kernel), activities in compiled.kernels.items():
-        working = compiled.built(kernel, "works", "may trap")
+        working = activities.get("works", 0) | activities.get("may trap", 0)
         if kernel is None or _is_misguarded(unit, kernel):
             continue
         # One that works nowhere may be for a warm-up, or a greeting.
