@@ -186,3 +186,16 @@ def test_each_pass_sees_the_commands_whole_list_of_targets(compiled, write):
     text = "constexpr int list[] = {__CUDA_ARCH_LIST__};\n"
     text += "static_assert(sizeof(list) == 2 * sizeof(int) && list[0] == 800 && list[1] == 900);"
     compiled(text, "-p", ".", "--targets=9.0", status=0)
+
+
+def test_the_ptx_overrules_the_text_both_ways(compiled, audit):
+    launch = "void run(int* x) { k<<<1, 1>>>(x); }"
+    guarded = "#if __CUDA_ARCH__ < 1000\n*x = 1;\n#else\n%s\n#endif"
+    # The text takes a constructor that works for a plain declaration.
+    working = "struct Marks { __device__ Marks() { *(volatile int*)8 = 1; } };\n"
+    working += f"__global__ void k(int* x) {{\n{guarded % 'Marks marks;'}\n}}\n{launch}"
+    assert audit(working, "--targets=9.0;12.0")
+    assert brief(compiled(working, "--targets=9.0;12.0")) == []
+    idle = f"__global__ void k(int* x) {{\n{guarded % 'int y = 0; y += 1;'}\n}}\n{launch}"
+    assert audit(idle, "--targets=9.0;12.0") == []
+    assert brief(compiled(idle, "--targets=9.0;12.0")) == [("a.cu", 1, "empty-kernel", ["sm_120"])]

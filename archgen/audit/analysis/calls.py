@@ -101,6 +101,9 @@ class Calls:
         for file, position, caller, passes, doubt in self.of(function):
             is_host = caller is None or caller.space == "host"
             is_offloaded = passes != self.targets.passes or file.is_in_device_lambda(position)
+            if is_host and function.space == "device" and "__host__" not in function.heading:
+                call = built_on(name := file.node_at(position)).get("call_expression")
+                is_offloaded |= not call or text_of(name) != function.name  # it is handed on
             if is_host and not (on_host or is_offloaded or caller is None):
                 continue  # no device pass compiles this call
             sure, maybe, why = self.flow.compiles(file, position)

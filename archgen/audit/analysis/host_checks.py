@@ -118,8 +118,6 @@ class HostChecks:
         conditions = self.calls.flow.conditions(file, position)
         own = reduce(Admitted.then, map(self._admitted_by, conditions), self._open)
         outer = self.into(function) if own.possible else None
-        if not outer and own.always and "gpu_facts" in self.names.guesses.kinds(function.name):
-            outer = self._doubted(f"{function.name} is guessed to be called only on its own GPU")
         return own.then(outer or self._open)
 
     def _doubted(self, doubt: str) -> Admitted:

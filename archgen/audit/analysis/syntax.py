@@ -43,8 +43,8 @@ def parse(text: bytes) -> Node:
 @lru_cache(maxsize=1 << 12)
 def parse_expression(text: str) -> Node | None:
     """The tree of one expression. What follows a comma or a semicolon is left out."""
-    root = _parser().parse(f"_ = {text.partition(';')[0]};".encode(errors="replace")).root_node
-    node = root.named_descendant_for_byte_range(0, 1)
+    root = _parser().parse(f"{{_ = {text.partition(';')[0]};}}".encode(errors="replace")).root_node
+    node = root.named_descendant_for_byte_range(1, 2)
     return None if root.has_error or not node or not node.parent else child(node.parent, "right")
 
 

@@ -1,0 +1,91 @@
+"""One finding for each cause, and notes for what is likely meant."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+TARGETS = "--targets=8.0;9.0a;12.0"
+FOR_HOPPER = """\
+__global__ void load() { asm volatile("griddepcontrol.wait;"); }
+__global__ void fence() { asm volatile("wgmma.fence.sync.aligned;"); }
+__global__ void __launch_bounds__(1024, 2) bounded() {}
+"""
+LIMIT = """\
+#if __CUDA_ARCH__ >= 800
+#define MAX_THREADS_PER_SM 2048
+#else
+#define MAX_THREADS_PER_SM 1024
+#endif
+#define MAX_WARPS_PER_SM (MAX_THREADS_PER_SM / 32)
+__global__ void __launch_bounds__(512, MAX_THREADS_PER_SM / 512) k() {}
+"""
+FROM_HOPPER = (
+    "__global__ void k(int* x) {\n#if __CUDA_ARCH__ >= 900\n*x = 1;\n#else\n%s\n#endif\n}\n"
+)
+
+
+def test_a_file_for_one_chip_gets_the_entry_that_silences_it(cli, write):
+    write("src/a.cu", FOR_HOPPER)
+    (finding,) = cli("audit", "src", TARGETS, "--format=json", status=1).json()
+    assert (finding["line"], finding["targets"]) == (2, ["sm_80", "sm_120"])
+    entry = finding["mend"].partition("\n")[2]
+    assert entry == '[[audit.files]]\nglob = "src/a.cu"\ntargets = "sm_90a"'
+    write("archgen.toml", entry)
+    cli("audit", "src", TARGETS)
+
+
+def test_a_folder_of_such_files_is_one_finding(cli, write):
+    for name in "abcde":
+        write(f"src/{name}.cu", FOR_HOPPER)
+    (finding,) = cli("audit", "src", TARGETS, "--format=json", status=1).json()
+    assert "in 5 files of this folder" in finding["message"]
+
+
+def test_what_follows_from_a_wrong_limit_is_part_of_its_finding(audit):
+    (finding,) = audit(LIMIT, "--targets=7.5;8.0;8.6")
+    assert (finding["rule"], finding["line"], finding["targets"]) == ("wrong-limit", 2, ["sm_86"])
+
+
+@pytest.mark.parametrize("name", ["hopper", "limit"])
+def test_what_an_older_release_accepted_stays_accepted(cli, write, name):
+    """Release 1.6 wrote the baseline, with an entry for each line."""
+    shutil.copy(Path(__file__).parent / "baselines" / f"{name}.json", "baseline.json")
+    text = FOR_HOPPER if name == "hopper" else LIMIT
+    write("a.cu", text)
+    assert len(json.loads(Path("baseline.json").read_text())["findings"]) > 1
+    cli("audit", "a.cu", TARGETS, "--baseline=baseline.json")
+    write("a.cu", text + '__global__ void more() { asm("wgmma.commit_group.sync.aligned;"); }')
+    cli("audit", "a.cu", TARGETS, "--baseline=baseline.json", status=1)
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "host", "said"),
+    [
+        ("__trap();", "void f() { k<<<1, 1>>>(0); }", "likely meant"),
+        ('printf("needs sm_90");', "void f() { k<<<1, 1>>>(0); }", "likely meant"),
+        ("", "void f(bool fast) { if (fast) k<<<1, 1>>>(0); }", "under a condition"),
+        ("", 'void f() { k<<<1, 1>>>(0); }\nvoid bind(M m) { m.def("f", &f); }', "a condition"),
+    ],
+)
+def test_what_is_likely_meant_for_older_gpus_is_a_note(cli, write, otherwise, host, said):
+    write("a.cu", FROM_HOPPER % otherwise + host)
+    notes = cli("audit", "a.cu", TARGETS).err
+    assert "a.cu:2: note: empty-kernel" in notes and said in notes
+
+
+@pytest.mark.parametrize(("check", "status"), [("if (gpu.major == 9)", 0), ("if (n)", 1)])
+def test_a_caller_in_another_unit_that_asks_about_the_gpu(cli, write, check, status):
+    kernel = FROM_HOPPER.replace(">=", "==") % ""
+    write("src/a.cu", kernel + "void run() { k<<<1, 1>>>(0); }")
+    write("src/b.cpp", f"void run();\nvoid top(Gpu gpu, int n) {{ {check} run(); }}")
+    result = cli("audit", "src", "--targets=9.0;12.0", status=status)
+    assert ("its caller in b.cpp may check the GPU" in result.err) == (not status)
+
+
+def test_a_plain_target_is_a_fault_only_if_it_was_named(cli, write):
+    fence = 'asm volatile("wgmma.fence.sync.aligned;");'
+    write("a.cu", f"__global__ void k() {{\n#if __CUDA_ARCH__ == 900\n{fence}\n#endif\n}}")
+    assert "the `a` target would do" in cli("audit", "a.cu").err
+    cli("audit", "a.cu", "--targets=9.0", status=1)
