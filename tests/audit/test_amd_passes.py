@@ -79,3 +79,17 @@ def test_each_vendor_gets_its_own_branch(audit):
 def test_a_size_that_no_wave_has_is_no_wave_size(audit):
     assert audit("constexpr int thread_wave_size = 256;", "--targets=gfx1100") == []
     assert audit("constexpr int kWarpSize = 64;", "--targets=gfx1100")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_found"),
+    [
+        ("k<<<1, warpSize>>>();", True),
+        ("dim3 block(LANES);", True),
+        ("k<<<1, gpu.warpSize>>>();", False),
+        ("int warpSize = gpu.warpSize; k<<<1, warpSize>>>();", False),
+    ],
+)
+def test_the_host_has_no_wave_size(audit, body, is_found):
+    found = audit(f"#define LANES warpSize\nvoid f(Gpu gpu) {{ {body} }}", "--targets=gfx1100")
+    assert [each["rule"] for each in found] == ["launch-constant"] * is_found

@@ -15,6 +15,10 @@ TARGETS = "--targets=8.0;9.0"
         HELPER + "__global__ void k() { auto f = [] { wait(); }; f(); }",
         HELPER + "void run() { each<<<1, 1>>>([] __device__ () { wait(); }); }",
         HELPER + "__global__ void k() { void (*f)() = wait; f(); }",
+        "namespace a::b { " + HELPER + "}\n__global__ void k() { a::b::wait(); }",
+        f"struct S {{ static __device__ void go() {{ {WAIT} }} }};\n"
+        "template <class T> __global__ void k() { T::go(); }\nvoid f() { k<S><<<1, 1>>>(); }",
+        f"struct S {{ __device__ ~S() {{ {WAIT} }} }};\n__global__ void k() {{ S s; }}",
         HELPER + "__device__ void (*table[])() = {wait};",
         HELPER
         + "template <void (*F)()> __global__ void k() { F(); }\nvoid f() { k<wait><<<1, 1>>>(); }",
@@ -68,6 +72,39 @@ def test_a_hosts_test_under_a_guard_that_cannot_be_evaluated(audit):
 def test_a_local_counts_until_it_is_assigned(audit, later, is_found):
     body = f"int rows = 128; int size = rows * 1024; {later} k<<<1, 32, size>>>();"
     assert bool(audit(f"void run() {{ {body} }}", "--targets=12.0")) == is_found
+
+
+@pytest.mark.parametrize(
+    ("before", "size"),
+    [
+        ("enum class E { kA = 160, kB = kA * 1024 };", "(int)E::kB"),
+        ("struct C { static constexpr int kA = 160, kB = kA << 10; };", "C::kB"),
+        ("namespace a::b { constexpr int kib(int n) { return n * 1024; } }", "a::b::kib(160)"),
+        ("constexpr int kRows{40'960};", "std::max(kRows * sizeof(float), 64)"),
+    ],
+)
+def test_constants_made_from_constants(audit, before, size):
+    (finding,) = audit(f"{before}\nvoid run() {{ k<<<1, 32, {size}>>>(); }}", "--targets=12.0")
+    assert "163,840 bytes" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("void f() { if (FAST) g(); else h(); }", "host-arch-test"),
+        (
+            "constexpr int kN = 32 << FAST;\nvoid f() { dim3 b(kN); k<<<1, b>>>(); }",
+            "launch-constant",
+        ),
+        (
+            "__global__ void k(int* x) { if (FAST) return; *x = 1; }\nvoid f() { k<<<1, 1>>>(0); }",
+            "empty-kernel",
+        ),
+    ],
+)
+def test_a_macro_that_differs_between_passes(audit, text, rule):
+    macro = "#if __CUDA_ARCH__ >= 900\n#define FAST 1\n#else\n#define FAST 0\n#endif\n"
+    assert [(x["rule"], x["targets"]) for x in audit(macro + text, TARGETS)] == [(rule, ["sm_90"])]
 
 
 def test_a_test_of_the_toolkit_is_no_test_of_the_gpu(audit):

@@ -17,7 +17,7 @@ from ..preprocessor.targets import Mask, union
 from .file import CLASSES, Declaration, File, Function
 from .flow import Flow
 from .names import stated_type, type_of, visible
-from .syntax import ancestors, built_on, child, descendants, name_in, parts, text_of
+from .syntax import ancestors, built_on, child, descendants, name_in, parts, qualifier, text_of
 
 Identity = tuple[Path, int]  # of a function, in every unit
 
@@ -98,10 +98,11 @@ class Calls:
         self, function: Function, path: CallPath, on_host: bool
     ) -> Iterator[tuple[Function | None, CallPath, bool]]:
         """Each caller, with the path from there, and whether host code is reached."""
+        is_for_kernels = "__host__" not in function.heading or function.name == "operator()"
         for file, position, caller, passes, doubt in self.of(function):
             is_host = caller is None or caller.space == "host"
             is_offloaded = passes != self.targets.passes or file.is_in_device_lambda(position)
-            if is_host and function.space == "device" and "__host__" not in function.heading:
+            if is_host and function.space == "device" and is_for_kernels:
                 call = built_on(name := file.node_at(position)).get("call_expression")
                 is_offloaded |= not call or text_of(name) != function.name  # it is handed on
             if is_host and not (on_host or is_offloaded or caller is None):
@@ -161,15 +162,11 @@ class Calls:
             around, position = built_on(name), name.start_byte
             if "field_expression" in around:
                 fits = is_member and "call_expression" in around
-            elif scope := child(around.get("qualified_identifier"), "scope"):
+            elif scope := qualifier(name):
                 # A scope that is not its own may be an alias of it, or a namespace that uses it.
-                stands_for = self.names.resolve(file, position, name_in(scope))
-                fits = (
-                    stands_for != [] if is_member else not self.names.resolve(file, position, name)
-                )
-                fits = (fits or text_of(name_in(scope)) == function.owner) and text_of(
-                    scope
-                ) != "std"
+                meant = self.names.resolve(file, position, scope if is_member else name)
+                fits = text_of(scope) == function.owner or bool(meant) == is_member
+                fits = fits and text_of(scope) != "std"
             else:
                 local = visible(file, position, function.name)
                 fits = all(is_member and x.kind in ("function", "prototype") for x in local)

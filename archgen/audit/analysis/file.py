@@ -21,6 +21,7 @@ from .syntax import (
     parsable,
     parse,
     parts,
+    qualifier,
     text_of,
 )
 
@@ -43,6 +44,14 @@ _KINDS: dict[str, Kind] = {
 _GLOBAL_SCOPES = ("translation_unit", "declaration_list")
 _SCOPES = (*_GLOBAL_SCOPES, "field_declaration_list", "compound_statement", "for_statement")
 _BLANKS = re.compile(rb"\s*")
+_DEVICE_CODE = re.compile(
+    r"\b(?:threadIdx|blockIdx|asm|atomic[A-Z]\w+|__(?!func__|[A-Z])\w+(?=\())\b"
+)
+
+
+def is_device_code(code: str) -> bool:
+    """NVRTC's sources, and a macro that we cannot see, make device functions with no mark."""
+    return "<<<" not in code and bool(_DEVICE_CODE.search(code))
 
 
 @dataclass(eq=False)
@@ -65,6 +74,11 @@ class Function:
     @property
     def heading(self) -> str:
         return self.file.code.text[self.start : self.body.start_byte]
+
+    def runs_on_the_host(self, position: int) -> bool:
+        is_host = self.space == "host" and "constexpr" not in self.heading
+        code = self.file.code.text[slice(*self.body.byte_range)]
+        return is_host and not self.file.is_in_device_lambda(position) and not is_device_code(code)
 
     @cached_property
     def reach(self) -> Reach:
@@ -105,15 +119,15 @@ class Declaration:
     @cached_property
     def owner(self) -> str:
         """The class or namespace that it belongs to."""
-        qualifier = child(built_on(self.name).get("qualified_identifier"), "scope")
-        named = qualifier or child(self.scope.parent, "name")
+        named = qualifier(self.name) or child(self.scope.parent, "name")
         return text_of(name_in(named)) if named else ""
 
     @property
     def value(self) -> Node | None:
-        return child(self.declarator, "value") or (
-            child(self.node, "default_value" if self.node.type != "enumerator" else "value")
-        )
+        if self.kind == "variable" and self.declarator.type == "function_declarator":
+            return child(self.declarator, "parameters")  # as in `dim3 block(size);`
+        field = "value" if self.node.type == "enumerator" else "default_value"
+        return child(self.declarator, "value") or child(self.node, field)
 
 
 class File:

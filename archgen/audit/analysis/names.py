@@ -20,6 +20,7 @@ from .syntax import (
     name_in,
     parse_expression,
     parts,
+    qualifier,
     text_of,
 )
 
@@ -83,14 +84,12 @@ class Names:
 
     def resolve(self, file: File, position: int, name: Node) -> list[Declaration]:
         """The declarations that a name, as `k`, `A::k` or `a.k`, may refer to at that position."""
-        word, parent = text_of(name), name.parent
-        if parent and parent.type in ("template_function", "template_type"):
-            name, parent = parent, parent.parent
+        word = text_of(name)
         if name.type == "field_identifier":
             return [] if self.is_large else [x for x in self.declarations(word) if not x.is_global]
-        if parent and name == child(parent, "name") and (scope := child(parent, "scope")):
-            owner = text_of(name_in(scope))
-            return [each for each in self.declarations(word) if each.owner == owner]
+        if owner := text_of(qualifier(name)):
+            found = self.declarations(word)
+            return [x for x in found if x.owner == owner or x.node.type == "enumerator"]
         if found := visible(file, position, word):
             return found
         return [each for each in self.declarations(word) if each.is_global]

@@ -137,3 +137,10 @@ def built_on(name: Node) -> dict[str, Node]:
         found.pop(parent.type, None)
         found[parent.type] = parent
     return found
+
+
+def qualifier(name: Node) -> Node | None:
+    """The `b` of `a::b::name`."""
+    holder = next(x for x in ancestors(name) if not x.type.startswith(("template_", "dependent_")))
+    is_last = holder.type == "qualified_identifier" and name_in(holder) == name
+    return name_in(scope) if is_last and (scope := child(holder, "scope")) else None

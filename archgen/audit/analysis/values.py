@@ -151,6 +151,10 @@ class Values:
         if any(isinstance(each, Macro) for each, _ in file.view.predefined(text_of(name))):
             return file.view.values(text_of(node), file.code.piece_at(position).offset, among)
         found = self.names.resolve(file, position, name)
+        if not found and text_of(name) in ("min", "max") and len(parts(node, "arguments")) == 2:
+            a, b = map(text_of, parts(node, "arguments"))
+            choice = f"({a}) {'<' if text_of(name) == 'min' else '>'} ({b}) ? ({a}) : ({b})"
+            return self.of_node(place, parse_expression(choice), among)
         is_type = name.type == "primitive_type" or any(each.kind == "alias" for each in found)
         if node.type == "call_expression" and (is_type or text_of(name) == "static_cast"):
             is_real = re.search(r"\b(?:float|double)\b", text_of(child(node, "function")))

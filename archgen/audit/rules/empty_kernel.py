@@ -14,9 +14,12 @@ from typing import NamedTuple
 
 from ..analysis.compiled import Compiled
 from ..analysis.file import File, Function
+from ..analysis.flow import varies
 from ..analysis.splits import splits_by_function
+from ..analysis.syntax import child, parts
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.targets import Mask, union
+from ..preprocessor.view import Reach
 
 _MEND = "widen its guard, or let the host launch it only where it has a body"
 
@@ -29,19 +32,31 @@ class _Gap(NamedTuple):
     traps: bool
 
 
-def _gaps(file: File, unit: Unit) -> Iterator[_Gap]:
+def _forks(file: File) -> Iterator[tuple[Function, dict[int, list[Reach]]]]:
+    """The offsets at which a function may send passes different ways, with who takes each."""
+    found: dict[Function, dict[int, list[Reach]]] = {}
     for function, splits in file.listed(splits_by_function):
+        found[function] = {x.start: [each.reach for each in x.branches] for x in splits}
+    for mark in file.code.find("__global__") if file.has_kernel else ():
+        kernel = file.function_at(mark)
+        for node in parts(kernel.body) if kernel else ():
+            test = child(node, "condition") if node.type == "if_statement" else None
+            if kernel and test and (node.children[1].type == "constexpr" or varies(file, test)):
+                found.setdefault(kernel, {})[file.code.offset(node.start_byte)] = []
+    yield from found.items()
+
+
+def _gaps(file: File, unit: Unit) -> Iterator[_Gap]:
+    for function, forks in file.listed(_forks):
         body = unit.bodies.of(function)
         working = body.working & ~body.trapping if function.space != "host" else 0
         empty = function.reach.sure & unit.targets.everything & ~body.working & ~body.trapping
         empty &= ~union(body.constants.values())
         for idle, traps in ((body.trapping, True), (empty, False)) if working else ():
-            for split in splits:
-                left_out = union(
-                    x.reach.sure for x in split.branches if not x.reach.maybe & working
-                )
+            for offset, ways in forks.items():
+                left_out = union(x.sure for x in ways if not x.maybe & working) if ways else idle
                 if idle & left_out:
-                    yield _Gap(function, split.start, idle & left_out, working, traps)
+                    yield _Gap(function, offset, idle & left_out, working, traps)
                     idle &= ~left_out
 
 

@@ -12,31 +12,35 @@ import re
 from collections.abc import Iterator
 
 from ...errors import abridged
-from ..analysis.file import File, Function
-from ..analysis.splits import Split, branches_of, declared_in, function_around, splits
+from ..analysis.file import File, is_device_code
+from ..analysis.splits import (
+    COMPILER_MACROS,
+    Split,
+    branches_of,
+    declared_in,
+    function_around,
+    splits,
+)
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.source import words
 from ..preprocessor.targets import Mask, union
 
-# NVRTC's sources, and a macro that we cannot see, make device functions with no mark.
-_DEVICE_CODE = re.compile(
-    r"\b(?:threadIdx|blockIdx|asm|atomic[A-Z]\w+|__(?!func__|[A-Z])\w+(?=\())\b"
-)
 _DECLARES = re.compile(r"\b(?:__global__|constexpr|const|using|typedef|struct|class|enum)\b")
+_CODE_LINE = re.compile(r"(?<!\\)\n[ \t]*[^#\s]")
 _MEND = "ask the device at run time, as with cudaDeviceGetAttribute"
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
     for split in file.listed(splits):
         text = file.source.code[split.start : split.end]
-        if ";" not in text or _is_device_code(text):  # so most files need not be parsed
+        if not _CODE_LINE.search(text) or is_device_code(text):  # most files need not be parsed
             continue
         function = function_around(file, split.start)
-        is_on_the_host = function and _is_host_code(function, file.code.position(split.start))
+        is_on_the_host = function and function.runs_on_the_host(file.code.position(split.start))
         if function and is_on_the_host and (missed := _missed(file, unit, split) & unit.wanted):
             problem = f"{function.name} runs on the host, where this test is the same for all GPUs"
             yield Hit(file.source, split.start, missed, problem, _MEND)
-    yield from _generated_macros(file, unit)
+    yield from _macros(file, unit)
     if unit.root.source.path.suffix in (".cu", ".hip") and unit.wanted:
         yield from _errors(file, unit)
         yield from _hidden(file, unit)
@@ -57,31 +61,36 @@ def _missed(file: File, unit: Unit, split: Split) -> Mask:
     return missed if any(unit.bodies.has_work(file, *each[:2]) for each in judged) else 0
 
 
-def _is_host_code(function: Function, position: int) -> bool:
-    if function.space != "host" or "constexpr" in function.heading:
-        return False
-    code = function.file.code.text[slice(*function.body.byte_range)]
-    return not function.file.is_in_device_lambda(position) and not _is_device_code(code)
-
-
-def _is_device_code(code: str) -> bool:
-    return "<<<" not in code and bool(_DEVICE_CODE.search(code))
-
-
-def _generated_macros(file: File, unit: Unit) -> Iterator[Hit]:
-    code = file.source.code
-    for prefix in (each for each in unit.prefixes if f"{each}_" in code):
-        for found in words(rf"{prefix}_(?:HAS_\w+\b|HAS\s*\(\s*\w+\s*\)|ARCH\b)", code):
+def _macros(file: File, unit: Unit) -> Iterator[Hit]:
+    """A generated macro anywhere in host code, and any other per-pass macro in an `if` there."""
+    view, code = file.view, file.source.code
+    ours = [rf"{x}_(?:HAS_\w+\b|HAS\s*\(\s*\w+\s*\)|ARCH\b)" for x in unit.prefixes if x in code]
+    known = (*COMPILER_MACROS, *view.history, *view.inherited)
+    others = [
+        x for x in file.source.names.intersection(known) if len(view.lookup_at(len(code))(x)) > 1
+    ]
+    for pattern in (*ours, *(rf"{each}\b" for each in others if not unit.targets.is_hip)):
+        for found in words(pattern, code):
             offset = found.start()
-            is_on_the_host = file.view.at(offset).maybe & unit.targets.host
-            if file.source.directive_at(offset) or not is_on_the_host:
+            if file.source.directive_at(offset) or not view.at(offset).maybe & unit.targets.host:
                 continue
-            values = file.view.values(found[0], offset, unit.wanted)
-            missed = union(passes for value, passes in values.items() if value)
-            function = function_around(file, offset) if missed else None
-            if function and _is_host_code(function, file.code.position(offset)):
-                problem = f"{found[0]} is 0 in a host function, whatever the GPU"
-                has_target = unit.advice.macro("ARCH") and found[0] != f"{prefix}_ARCH"
+            values = view.values(found[0], offset, unit.wanted | unit.targets.host)
+            on_host = next(value for value, x in values.items() if x & unit.targets.host)
+            missed = union(x for value, x in values.items() if value not in (None, on_host or 0))
+            function = (
+                function_around(file, offset)
+                if missed & unit.targets.with_the_hosts_toolkit
+                else None
+            )
+            if not function or not function.runs_on_the_host(
+                position := file.code.position(offset)
+            ):
+                continue
+            if pattern in ours or any(
+                x.type == "condition_clause" for x in file.nodes_around(position + 1)
+            ):
+                problem = f"{found[0]} is {on_host or 0} in a host function, whatever the GPU"
+                has_target = unit.advice.macro("ARCH") and "_HAS" in pattern and "_HAS" in found[0]
                 mend = "use has(loaded_target(), Feature::...)" if has_target else _MEND
                 yield Hit(file.source, offset, missed, problem, mend)
 

@@ -19,6 +19,8 @@ from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..preprocessor.source import occurrences
 from ..preprocessor.targets import union
 
+_OF_THE_DEVICE = ("warpSize", "__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__")
+_ASK = "ask the device for its warpSize at run time"
 _MEND = 'choose at run time, as a table under "tunings" does, or give it one value'
 
 
@@ -54,19 +56,33 @@ def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
 
 def _wave_sizes(unit: Unit, file: File, reported: set[Function | None]) -> Iterator[Hit]:
     """Host code that reads a constant which is meant to hold each GPU's wave size."""
+    for name in (each for each in _OF_THE_DEVICE if each in file.names):
+        for use in file.mentions(name):
+            function = file.function_at(position := use.start_byte)
+            is_on_the_host = file.code.reach(position).sure & unit.targets.host
+            is_builtin = use.type != "field_identifier" and not unit.names.resolve(
+                file, position, use
+            )
+            if is_builtin and is_on_the_host and function and function.runs_on_the_host(position):
+                problem = f"{function.name} runs on the host, where {name} says nothing of the GPU"
+                hit = unit.hit(
+                    file, position, unit.wanted * (function not in reported), problem, _ASK
+                )
+                reported.add(function)
+                yield hit._replace(cause=Cause(f"that use {name}"))
     found = (x for each in unit.files for x in each.remembered(settings, unit.values))
     for name in sorted({each.name for each in found if each.is_by_chip}):
         for offset in occurrences(name, file.source.code):
             position = file.code.position(offset)
             function = None if file.source.directive_at(offset) else file.function_at(position)
-            if not function or function.space != "host" or function in reported:
+            if not function or function in reported or not function.runs_on_the_host(position):
                 continue
             host = file.code.reach(position).sure & unit.targets.host
             for size in filter(None, unit.values.of_name_at(file, name, offset, host)):
                 reported.add(function)
                 wrong = unit.wanted & ~unit.targets.having("warp_size", size)
                 problem = f"{function.name} runs on the host, where {name} is {size} for all GPUs"
-                hit = Hit(file.source, offset, wrong, problem, "ask the device for its warpSize")
+                hit = Hit(file.source, offset, wrong, problem, _ASK)
                 yield hit._replace(cause=Cause(f"that use {name}"))
 
 
