@@ -13,7 +13,7 @@ from .analysis.file import File
 from .analysis.index import Index
 from .analysis.shortfalls import shortfalls
 from .analysis.unit import Hit, Rule, Unit
-from .analysis.uses import fewest
+from .analysis.uses import fewest, has_ptx
 from .compiler.builds import Build
 from .files import is_compiled
 from .findings import Finding, Findings
@@ -250,7 +250,11 @@ class Auditor:
     def _narrow(self, unit: Unit) -> None:
         """Leaves out the targets that a unit cannot be meant for, by what it uses with no guard."""
         targets = unit.targets
-        if not unit.are_targets_known:
+        if targets.is_hip and is_compiled(unit.root.source.path) and has_ptx(unit.root):
+            path = unit.root.source.path.as_posix()
+            self._notes.append(f"{path}: note: it has PTX with no guard, so it is not for AMD")
+            unit.requested = unit.wanted = 0
+        elif not unit.are_targets_known:
             unguarded = [x for x in unit.shortfalls if x.is_compiled and not x.is_guarded]
             if needs := fewest({use: y for x in unguarded for use, y in x.lacking.items()}):
                 features = ", ".join(sorted({use.feature for use in needs}))

@@ -93,3 +93,11 @@ def test_a_size_that_no_wave_has_is_no_wave_size(audit):
 def test_the_host_has_no_wave_size(audit, body, is_found):
     found = audit(f"#define LANES warpSize\nvoid f(Gpu gpu) {{ {body} }}", "--targets=gfx1100")
     assert [each["rule"] for each in found] == ["launch-constant"] * is_found
+
+
+def test_a_file_with_ptx_is_not_judged_for_amd(cli, write):
+    launch = "void f() { k<<<1, 32, 96 * 1024>>>(); }"
+    write("a.cu", f'__global__ void k() {{ asm("cp.async.wait_all;"); }}\n{launch}')
+    assert "not for AMD" in cli("audit", "a.cu", "--targets=8.0;gfx942").err
+    write("a.cu", f'__global__ void k() {{ asm("s_waitcnt 0"); }}\n{launch}')
+    cli("audit", "a.cu", "--targets=gfx942", status=1)

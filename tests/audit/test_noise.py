@@ -77,7 +77,7 @@ def test_what_is_likely_meant_for_older_gpus_is_a_note(cli, write, otherwise, ho
 
 @pytest.mark.parametrize(("check", "status"), [("if (gpu.major == 9)", 0), ("if (n)", 1)])
 def test_a_caller_in_another_unit_that_asks_about_the_gpu(cli, write, check, status):
-    kernel = FROM_HOPPER.replace(">=", "==") % ""
+    kernel = FROM_HOPPER.replace(">= 900", "< 1200") % ""
     write("src/a.cu", kernel + "void run() { k<<<1, 1>>>(0); }")
     write("src/b.cpp", f"void run();\nvoid top(Gpu gpu, int n) {{ {check} run(); }}")
     result = cli("audit", "src", "--targets=9.0;12.0", status=status)
@@ -89,3 +89,19 @@ def test_a_plain_target_is_a_fault_only_if_it_was_named(cli, write):
     write("a.cu", f"__global__ void k() {{\n#if __CUDA_ARCH__ == 900\n{fence}\n#endif\n}}")
     assert "the `a` target would do" in cli("audit", "a.cu").err
     cli("audit", "a.cu", "--targets=9.0", status=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__global__ void k(int* x) {\n#if __CUDA_ARCH__ < 900\nif (*x) { return; } else {\n#endif\n"
+        "*x = 1;\n#if __CUDA_ARCH__ < 900\n}\n#endif\n}\nvoid f() { k<<<1, 1>>>(0); }",
+        "__device__ int splits(int n) {\n#if __CUDA_ARCH__ == 900\nreturn 16;\n#else\n"
+        "return n / 3;\n#endif\n}\n__global__ void k(int* x) { *x = splits(*x); }",
+        "#if __CUDA_ARCH__ == 900\n#define FAST 1\n"
+        "#elif __CUDA_ARCH__ == 1000\n#define FAST 1\n#endif",
+        FROM_HOPPER.replace(">=", "==") % "",  # which another file picks for that chip
+    ],
+)
+def test_idioms(audit, text):
+    assert audit(text, TARGETS) == []

@@ -112,8 +112,11 @@ def _is_literal(node: Node) -> bool:
     calls = list(descendants(node, "call_expression"))
     named = {name_in(each) for each in calls}
     is_plain = all(each in named for each in descendants(node, "identifier"))
+    # Any other number than 0 is a choice for that chip.
+    is_zero = not any(re.search("[1-9]", text_of(x)) for x in descendants(node, "number_literal"))
     return (
         is_plain
+        and is_zero
         and all(parts(x, "arguments") for x in calls)
         and not any(descendants(node, "this"))
     )

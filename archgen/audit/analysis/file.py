@@ -127,7 +127,9 @@ class Declaration:
         if self.kind == "variable" and self.declarator.type == "function_declarator":
             return child(self.declarator, "parameters")  # as in `dim3 block(size);`
         field = "value" if self.node.type == "enumerator" else "default_value"
-        return child(self.declarator, "value") or child(self.node, field)
+        following = self.declarator.next_named_sibling  # a field may declare several names
+        is_its_own = following in self.node.children_by_field_name(field)
+        return child(self.declarator, "value") or (following if is_its_own else None)
 
 
 class File:

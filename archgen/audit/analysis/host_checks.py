@@ -55,15 +55,18 @@ class Admitted(NamedTuple):
     always: Mask  # those of them that no other condition could keep out
     possible: Mask  # with the GPUs that only a guess or a doubt keeps out
     doubt: str = ""
+    is_partial: bool = False  # some of it lies in other units
 
     def either(self, other: "Admitted") -> "Admitted":
         masks = (a | b for a, b in zip(self[:4], other[:4], strict=True))
-        return Admitted._make((*masks, self.doubt or other.doubt))
+        is_partial = self.is_partial or other.is_partial
+        return Admitted._make((*masks, self.doubt or other.doubt, is_partial))
 
     def then(self, other: "Admitted") -> "Admitted":
         passes, possible = self.passes & other.passes, self.possible & other.possible
         checked, always = possible & (self.checked | other.checked), self.always & other.always
-        return Admitted(passes, checked, always, possible, self.doubt or other.doubt)
+        doubt, is_partial = self.doubt or other.doubt, self.is_partial or other.is_partial
+        return Admitted(passes, checked, always, possible, doubt, is_partial)
 
 
 class HostChecks:
@@ -96,7 +99,8 @@ class HostChecks:
         for path, asks in others.items():
             if path != own:
                 doubt = f"its caller in {path.name} may check the GPU"
-                yield self._doubted(doubt) if asks else self._open._replace(always=0)
+                unread = self._open._replace(always=0, is_partial=True)
+                yield self._doubted(doubt) if asks else unread
 
     def _at_use(self, function: Function, call: Call) -> Admitted:
         file, position, caller, *_ = call

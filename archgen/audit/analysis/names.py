@@ -94,6 +94,9 @@ class Names:
             return found
         return [each for each in self.declarations(word) if each.is_global]
 
+    def is_built_in(self, file: File, name: Node) -> bool:
+        return name.type != "field_identifier" and not self.resolve(file, name.start_byte, name)
+
     def locations(self, file: File, position: int, word: str = "") -> list[Location]:
         """Where the word at a position is written. If a macro spells it, that comes first."""
         piece, source = file.code.piece_at(position), file.source

@@ -27,7 +27,8 @@ _DECLARATORS = {
     "field_expression": "field",
     "call_expression": "function",
 }
-_WRAPPERS = ("reference_declarator", "parenthesized_declarator", "dependent_name")
+_WRAPPERS = {"reference_declarator", "parenthesized_declarator", "dependent_name"}
+_WRAPPERS |= {"nested_namespace_specifier"}
 
 
 @cache
@@ -78,6 +79,11 @@ def parsable(code: Code) -> bytes:
         starts = [code.position(x.directive.end) for x in chain.branches if x.reach.maybe]
         if len(starts) > 1 and not _stands_alone(text[starts[0] : starts[1]]):
             blank(starts[1], code.position(chain.end))
+        # A brace that only some passes see must not make a block of what all of them see.
+        if len(starts) == 1 and chain.untaken.maybe and len(chain.branches) == 1:
+            span = starts[0], code.position(chain.end)
+            if text.count(b"{", *span) != text.count(b"}", *span):
+                blank(*span)
     return bytes(text)
 
 

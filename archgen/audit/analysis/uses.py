@@ -17,6 +17,7 @@ from .syntax import built_on, parts
 _ASM = ("asm", "__asm__", "__asm")
 # From the keyword to the end of the strings. PTX is no C++, so the tree has nothing to add.
 _TEMPLATE = re.compile(r"[\w\s]*+\(([^:;)]*+)")
+_DOTTED_OPCODE = re.compile(r'\s*"\s*[a-z]+\.[a-z]')
 _ESCAPES = {r"\n": "\n", r"\t": " ", r"\r": " "}
 
 
@@ -108,6 +109,19 @@ def _of_builtins(file: File) -> Iterator[Use]:
         for position in file.code.find(name):
             passes = file.code.reach(position).maybe
             yield from (Use(position, name, feature, passes) for feature in needed or [""])
+
+
+def has_ptx(file: File) -> bool:
+    """Whether every pass sees an asm statement with a dotted opcode, which AMD has none of."""
+    starts = (x for word in _ASM if word in file.names for x in file.code.find(word))
+    everything = file.targets.everything
+    found = (
+        _TEMPLATE.match(file.code.text, x)
+        for x in starts
+        if file.code.reach(x).sure & everything == everything
+    )
+    texts = (text for x in found if x for text in file.code.readings(*x.span(1), everything))
+    return any(map(_DOTTED_OPCODE.match, texts))
 
 
 def headers_in(file: File) -> Iterator[tuple[int, Use]]:

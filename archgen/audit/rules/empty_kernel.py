@@ -100,12 +100,14 @@ def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -
     if admitted is None and working:
         # A launch in another file is likely to keep old GPUs away, but not those that came later.
         hit = hit._replace(targets=hit.targets & later)
+    excuses = {"on older GPUs that is likely meant": older if traps or _complains(kernel) else 0}
+    is_chosen_elsewhere = not admitted or (admitted.is_partial and not admitted.checked)
+    if is_chosen_elsewhere and len(unit.targets.architectures(working)) == 1:
+        others = ~unit.targets.successors(working, in_family=True)
+        excuses["a kernel for one chip is likely chosen elsewhere"] = others
     for each in unit.let_through(hit, admitted, later if working else unit.wanted, older):
-        meant = older if traps or _complains(kernel) else 0
-        yield each._replace(targets=each.targets & ~meant)
-        yield each._replace(
-            targets=each.targets & meant, doubt="on older GPUs that is likely meant"
-        )
+        yield each._replace(targets=each.targets & ~union(excuses.values()))
+        yield from (each._replace(targets=each.targets & x, doubt=y) for y, x in excuses.items())
 
 
 def _complains(kernel: Function) -> bool:

@@ -60,9 +60,7 @@ def _wave_sizes(unit: Unit, file: File, reported: set[Function | None]) -> Itera
         for use in file.mentions(name):
             function = file.function_at(position := use.start_byte)
             is_on_the_host = file.code.reach(position).sure & unit.targets.host
-            is_builtin = use.type != "field_identifier" and not unit.names.resolve(
-                file, position, use
-            )
+            is_builtin = unit.names.is_built_in(file, use)
             if is_builtin and is_on_the_host and function and function.runs_on_the_host(position):
                 problem = f"{function.name} runs on the host, where {name} says nothing of the GPU"
                 hit = unit.hit(

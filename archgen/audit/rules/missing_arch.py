@@ -69,7 +69,9 @@ def _left_without(file: File, unit: Unit, chain: Chain, is_by_equality: bool) ->
         if branch.reach.maybe
     ]
     names = frozenset(set.intersection(*defined) if defined else ())
-    for name in sorted(names):
+    # A macro that is 1 wherever it is defined is a switch, which is meant to be off elsewhere.
+    values = {(x.name, x.macro.body.strip()) for x in file.view.defines}
+    for name in sorted(x for x in names if {y for own, y in values if own == x} != {"1"}):
         if undefined := _undefined(file, chain, name, fallen, is_by_equality):
             problem = f"this chain has no #else, so {name} is not defined for other targets"
             start = chain.branches[0].directive.start

@@ -80,11 +80,8 @@ def _tests_of_the_wave_macro(file: File, unit: Unit, found: list[Setting]) -> It
 
 def _mixed_wave_sizes(file: File, unit: Unit) -> Iterator[Hit]:
     """A function that uses `warpSize`, but finds its lane or wave with a fixed size."""
-    uses = (
-        [x for x in file.mentions("warpSize") if x.type == "identifier"]
-        if "warpSize" in file.names
-        else []
-    )
+    mentions = file.mentions("warpSize") if "warpSize" in file.names else ()
+    uses = [x for x in mentions if unit.names.is_built_in(file, x)]
     for function in filter(None, dict.fromkeys(file.function_at(x.start_byte) for x in uses)):
         for node in descendants(function.body, "binary_expression"):
             left, operator, right = (child(node, x) for x in ("left", "operator", "right"))
