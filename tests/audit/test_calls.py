@@ -68,7 +68,20 @@ def test_a_hosts_test_under_a_guard_that_cannot_be_evaluated(audit):
     assert [each["rule"] for each in audit(text, TARGETS)] == ["host-arch-test"]
 
 
-@pytest.mark.parametrize(("later", "is_found"), [("", True), ("size /= 2;", False)])
+@pytest.mark.parametrize(
+    ("later", "is_found"),
+    [
+        ("", True),
+        ("size /= 2;", False),
+        ("(size) = 1;", False),
+        ("int& same = size; same = 1;", False),
+        ("int copy = size; copy = 1;", True),
+        ("std::tie(size, other) = shape();", False),
+        ('asm("mov.u32 %0, 1;" : "=r"(size));', False),
+        ('asm volatile("add.u32 %0, %0, %1;" : "+r"(size) : "r"(1) : "memory");', False),
+        ('asm volatile("st.u32 [0], %0;" :: "r"(size));', True),
+    ],
+)
 def test_a_local_counts_until_it_is_assigned(audit, later, is_found):
     body = f"int rows = 128; int size = rows * 1024; {later} k<<<1, 32, size>>>();"
     assert bool(audit(f"void run() {{ {body} }}", "--targets=12.0")) == is_found
@@ -151,3 +164,10 @@ def test_a_body_that_cannot_be_parsed_is_unknown(cli, write):
     body = "#if __CUDA_ARCH__ >= 900\n*x = 1;\n#else\n@ ] what ) is < this;\n#endif"
     write("a.cu", f"__global__ void k(int* x) {{\n{body}\n}}\nvoid f() {{ k<<<1, 1>>>(0); }}")
     assert "1 function could not be parsed" in cli("audit", "a.cu", TARGETS).err
+
+
+def test_a_kernel_template_in_a_header_counts_though_only_a_jit_launches_it(cli, write):
+    write("k.cuh", HELPER + "template <int N> __global__ void k() { wait(); }")
+    write("all.cu", '#include "k.cuh"')
+    result = cli("audit", "all.cu", "k.cuh", TARGETS, "--format=json", status=1)
+    assert [each["file"] for each in result.json()] == ["k.cuh"]

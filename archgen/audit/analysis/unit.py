@@ -83,18 +83,18 @@ class Unit:
         function = file.function_at(position)
         return Hit(*first, targets, problem, mend, function=function, also_at=tuple(others))
 
-    @property
-    def is_header(self) -> bool:
-        return not is_compiled(self.root.source.path)
-
     def is_a_fault(self, shortfall: Shortfall) -> bool:
         file, path = shortfall.file, shortfall.path
         if shortfall.is_guarded and (shortfall.is_compiled or file in self.audited):
             return True
-        # A header offers its kernels and launches for all the targets that it is said to be for.
+        # A header offers its kernels, and its launches, for all the targets that it is given.
         start = path.uncalled
-        is_offered = start and start.space in ("host", "kernel") and start.file is self.root
-        is_offered = is_offered and self.is_header
+        is_offered = (
+            start
+            and not is_compiled(start.file.source.path)
+            and start.file in (self.audited if start.space == "kernel" else [self.root])
+            and start.space in ("host", "kernel")
+        )
         return self.are_targets_known and (
             shortfall.is_compiled or bool(is_offered and not path.doubt)
         )

@@ -32,6 +32,7 @@ _SIZES = {
 }
 _ENCLOSING = ("parenthesized_expression", "initializer_list", "argument_list")
 _NAMED = ("identifier", "qualified_identifier", "field_expression", "call_expression")
+_CHANGING = ("update_expression", "pointer_expression", "gnu_asm_output_operand")
 
 ByPass = dict[int | None, Mask]  # the passes in which it has each value; None is unknown
 
@@ -249,13 +250,15 @@ class Values:
 
     def _may_change(self, name: Node) -> bool:
         use = name.parent or name
+        if use.type == "parenthesized_expression":
+            return self._may_change(use)
         if use.type == "argument_list" and use.parent:
-            index = use.named_children.index(name)
-            callees = self.names.functions(text_of(name_in(use.parent)))
+            index, callee = use.named_children.index(name), text_of(name_in(use.parent))
+            callees = self.names.functions(callee)
             taking = (text_of(x) for each in callees for x in each.parameters[index : index + 1])
-            return any("&" in each and "const" not in each for each in taking)
+            return callee in ("tie", "swap") or any("&" in x and "const" not in x for x in taking)
+        if use.type == "init_declarator":
+            return text_of(child(use, "declarator")).startswith("&")
         is_read_into = text_of(child(use, "operator")) == ">>" and name == child(use, "right")
         is_assigned = use.type == "assignment_expression" and name == child(use, "left")
-        return (
-            is_assigned or is_read_into or use.type in ("update_expression", "pointer_expression")
-        )
+        return is_assigned or is_read_into or use.type in _CHANGING or use.has_error
