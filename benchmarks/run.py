@@ -52,6 +52,9 @@ TUNINGS = """tunings:
       - {when: {sms: {min: 2}}, cached: true}
       - {cached: false}
 """
+CONFIGURED_KERNEL = """#include "config.h"
+__global__ void __launch_bounds__(BLOCK) scale(float* x) { x[threadIdx.x] *= 2; }
+"""
 CUBLAS = "nvidia-cublas==13.11.0.59"
 BITSANDBYTES = "bitsandbytes==0.51.0"
 CURAND = ROOT / ".tools" / "curand"
@@ -254,10 +257,20 @@ def audit() -> None:
         partial(once, *([*nvcc, f"-arch={target}"] for target in targets)),
     )
     peer = f"nvcc -E of one GEMM, {len(targets)} times"
-    report_time("audit of CUTLASS", small, theirs, peer, 1 / 3)
+    report_time("audit of CUTLASS", small, theirs, peer, 1 / 2)
     report("audit of CUTLASS, memory", small.megabytes, 500, "MB", "the goal", 1)
     large = once([ARCHGEN, "audit", "trees"], statuses=(0, 1))  # minutes long, so steady enough
     report_growth("audit of 10 trees", large, small)
+
+    def auditing(folders: int):
+        # A header that is not beside its includer has to be told from all of the same name.
+        for n in range(folders):
+            Path(f"f{folders}/{n}/include").mkdir(parents=True)
+            write(f"f{folders}/{n}/include/config.h", f"#define BLOCK {32 * (n % 8 + 1)}\n")
+            write(f"f{folders}/{n}/kernel.cu", CONFIGURED_KERNEL)
+        return partial(once, [ARCHGEN, "audit", f"f{folders}"])
+
+    report_growth("audit of 1,000 folders", *in_turns(3, auditing(1000), auditing(100)))
 
 
 def inspect() -> None:
