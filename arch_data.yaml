@@ -232,8 +232,8 @@ architectures:
       f:
         cuda: {since: "12.9"}
         features:
-          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, redux_f32, setmaxnreg, tcgen05, tensormap_replace,
-           tma_cta_group, tma_multicast]
+          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, multimem_fp8, redux_f32, setmaxnreg, tcgen05,
+           tensormap_replace, tma_cta_group, tma_multicast]
       a: {features: [cvt_stochastic, tcgen05_i8]}
   sm_101:
     name: Blackwell
@@ -249,7 +249,7 @@ architectures:
       f:
         cuda: {since: "12.9"}
         features:
-          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, setmaxnreg, tcgen05, tcgen05_ld_red,
+          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, multimem_fp8, setmaxnreg, tcgen05, tcgen05_ld_red,
            tensormap_replace, tma_cta_group, tma_multicast]
       a: {features: [tcgen05_i8]}
   sm_103:
@@ -264,8 +264,8 @@ architectures:
     variants:
       f:
         features:
-          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, redux_f32, setmaxnreg, tcgen05, tcgen05_ld_red,
-           tensormap_replace, tma_cta_group, tma_multicast]
+          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, multimem_fp8, redux_f32, setmaxnreg, tcgen05,
+           tcgen05_ld_red, tensormap_replace, tma_cta_group, tma_multicast]
       a: {features: [cvt_stochastic]}
   sm_107:
     name: Rubin
@@ -278,8 +278,8 @@ architectures:
     variants:
       f:
         features:
-          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, redux_f32, setmaxnreg, tcgen05, tcgen05_ld_red,
-           tensormap_replace, tma_cta_group, tma_multicast]
+          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, multimem_fp8, redux_f32, setmaxnreg, tcgen05,
+           tcgen05_ld_red, tensormap_replace, tma_cta_group, tma_multicast]
       a: {features: [cvt_stochastic]}
     notes:
       max_blocks_per_sm: cuda_occupancy.h of 12.9 and 13.0 answers 32.
@@ -297,7 +297,7 @@ architectures:
     variants:
       f:
         features:
-          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, setmaxnreg, tcgen05, tcgen05_ld_red,
+          [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_kind, multimem_fp8, setmaxnreg, tcgen05, tcgen05_ld_red,
            tensormap_replace, tma_cta_group, tma_multicast]
       a: {features: [tcgen05_i8]}
   sm_120:
@@ -316,7 +316,7 @@ architectures:
         features:
           [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_block_scale, mma_f8f6f4, mma_kind, setmaxnreg,
            tensormap_replace]
-      a: {}
+      a: {features: [multimem_fp8]}
     notes:
       max_blocks_per_sm: The tuning guide disagrees; ptxas and cuda_occupancy.h say 24.
       shared_memory_per_sm: The tuning guide disagrees; cuda_occupancy.h says 100 KiB.
@@ -334,7 +334,7 @@ architectures:
         features:
           [cvt_fp4, cvt_fp6, cvt_ue8m0, mma_block_scale, mma_f8f6f4, mma_kind, setmaxnreg,
            tensormap_replace]
-      a: {}
+      a: {features: [multimem_fp8]}
 
 # A target has a feature where `ptx` assembles with no warning.
 features:
@@ -641,6 +641,7 @@ features:
     summary: Tensor-core products of shape 16x8x8, and of small integers
     since: sm_75
     instructions: [mma .m16n8k8|.m8n8k16|.m8n8k32|.m8n8k128, movmatrix]
+    superseded: [mma .b1] # ptxas emulates it for Blackwell
     ptx: mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0,r1}, {r2,r3}, {r4}, {r0,r1};
     probes:
       - mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0,r1}, {r2}, {r3}, {r0,r1};
@@ -651,6 +652,7 @@ features:
     summary: Tensor-core products of shape 16x8x16 and deeper, and of doubles
     since: sm_80
     instructions: [mma .m16n8k16|.m16n8k32|.m16n8k64|.m16n8k128|.m16n8k256, mma|wmma .f64]
+    superseded: [mma .b1] # ptxas emulates it for Blackwell
     ptx: mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r0,r1}, {r2,r3,r4,r5}, {r6,r7}, {r0,r1};
     probes:
       - mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32
@@ -882,6 +884,13 @@ features:
     probes:
       - add.rn.f32.bf16 f0, h, f0;
       - sub.rn.f32.f16 f0, h, f0;
+  multimem_fp8:
+    summary: Loads, stores and reductions of FP8 across several GPUs
+    cuda: {since: "12.8"}
+    instructions: [multimem .e4m3|.e4m3x2|.e4m3x4|.e5m2|.e5m2x2|.e5m2x4]
+    ptx: multimem.ld_reduce.relaxed.sys.global.add.e4m3x4 r0, [g];
+    probes:
+      - multimem.st.relaxed.sys.global.e5m2x4 [g], r0;
 
 # Overlays may be older than these features. One that defines a feature or a HAS_ macro of such a
 # name replaces ours whole, instead of merging into it.
@@ -891,7 +900,7 @@ replaceable:
    atomic_bf16, mma_f64_m16, atomic_vector, multimem, atomic_128, fence_acquire, st_bulk, minmax3,
    tma_gather, tma_cta_group, cvt_fp6, cvt_ue8m0, mma_kind, atomic_scope, l1_eviction, cvt_pack,
    tanh_approx, l2_prefetch, minmax_nan, relu, minmax_xorsign, int16x2, tensormap_fence,
-   mixed_precision]
+   mixed_precision, multimem_fp8]
 
 # cuTensorMapEncodeTiled, as an H100's driver answers. Rules marked `since` are from cuda.h alone.
 tma:

@@ -1119,6 +1119,20 @@
 #  define ARCHGEN_HAS_MIXED_PRECISION 0
 #endif
 
+// Loads, stores and reductions of FP8 across several GPUs
+#if ARCHGEN_DETAIL_CUDA >= 12080 \
+ && (ARCHGEN_DETAIL_F_OR_A(1000) /* sm_100f, sm_100a, Blackwell */ \
+  || ARCHGEN_DETAIL_F_OR_A(1010) /* sm_101f, sm_101a, Blackwell */ \
+  || ARCHGEN_DETAIL_F_OR_A(1030) /* sm_103f, sm_103a, Blackwell */ \
+  || ARCHGEN_DETAIL_F_OR_A(1070) /* sm_107f, sm_107a, Rubin */ \
+  || ARCHGEN_DETAIL_F_OR_A(1100) /* sm_110f, sm_110a, Blackwell */ \
+  || ARCHGEN_ARCH_SPECIFIC(1200) /* sm_120a, Blackwell */ \
+  || ARCHGEN_ARCH_SPECIFIC(1210) /* sm_121a, Blackwell */)
+#  define ARCHGEN_HAS_MULTIMEM_FP8 1
+#else
+#  define ARCHGEN_HAS_MULTIMEM_FP8 0
+#endif
+
 // ---- AMD's features ----
 
 // Dot products of two halves
@@ -1560,6 +1574,7 @@
 #define ARCHGEN_DETAIL_HAS_MMA_M16N8K8() ARCHGEN_HAS_MMA_M16N8K8
 #define ARCHGEN_DETAIL_HAS_MMA_TF32() ARCHGEN_HAS_MMA_TF32
 #define ARCHGEN_DETAIL_HAS_MULTIMEM() ARCHGEN_HAS_MULTIMEM
+#define ARCHGEN_DETAIL_HAS_MULTIMEM_FP8() ARCHGEN_HAS_MULTIMEM_FP8
 #define ARCHGEN_DETAIL_HAS_NANOSLEEP() ARCHGEN_HAS_NANOSLEEP
 #define ARCHGEN_DETAIL_HAS_REDUX() ARCHGEN_HAS_REDUX
 #define ARCHGEN_DETAIL_HAS_REDUX_F32() ARCHGEN_HAS_REDUX_F32

@@ -116,7 +116,7 @@ macro(_archgen_facts)
     cache_hint bf16_math atomic_bf16 mma_f64_m16 atomic_vector multimem atomic_128 fence_acquire
     st_bulk minmax3 tma_gather tma_cta_group cvt_fp6 cvt_ue8m0 mma_kind atomic_scope l1_eviction
     cvt_pack tanh_approx l2_prefetch minmax_nan relu minmax_xorsign int16x2 tensormap_fence
-    mixed_precision)
+    mixed_precision multimem_fp8)
   set(archgen_feature_ldmatrix 0 999 75 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a
     103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
   set(archgen_feature_cp_async 0 999 80 86 87 88 89 90 90a 100 100a 100f 101 101a 101f 103 103a 103f
@@ -254,6 +254,8 @@ macro(_archgen_facts)
     107a 107f 110 110a 110f 120 120a 120f 121 121a 121f)
   set(archgen_feature_mixed_precision 12.8 999 100 100a 100f 101 101a 101f 103 103a 103f 107 107a
     107f 110 110a 110f 120 120a 120f 121 121a 121f)
+  set(archgen_feature_multimem_fp8 12.8 999 100a 100f 101a 101f 103a 103f 107a 107f 110a 110f 120a
+    121a)
 
   # For targets that the database lacks.
   set(archgen_retired 10 11 12 13 20 21 30 32 35 37)

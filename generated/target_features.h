@@ -111,6 +111,7 @@ enum class Feature {
   int16x2,
   tensormap_fence,
   mixed_precision,
+  multimem_fp8,
   fdot2,
   fdot2_bf16,
   sdot4,
@@ -415,6 +416,15 @@ ARCHGEN_HOST_DEVICE static constexpr bool has(Target target, Feature feature) {
     case Feature::mixed_precision:
       return cuda >= 12080
           && target.cc >= 100 /* sm_100 and later */;
+    case Feature::multimem_fp8:
+      return cuda >= 12080
+          && (detail::is_f_or_a(target, 100) /* sm_100f, sm_100a, Blackwell */
+           || detail::is_f_or_a(target, 101) /* sm_101f, sm_101a, Blackwell */
+           || detail::is_f_or_a(target, 103) /* sm_103f, sm_103a, Blackwell */
+           || detail::is_f_or_a(target, 107) /* sm_107f, sm_107a, Rubin */
+           || detail::is_f_or_a(target, 110) /* sm_110f, sm_110a, Blackwell */
+           || target == Target{120, Variant::a} /* sm_120a, Blackwell */
+           || target == Target{121, Variant::a} /* sm_121a, Blackwell */);
     default: break;  // another vendor's
   }
   return false;

@@ -105,3 +105,15 @@ def test_a_plain_target_is_a_fault_only_if_it_was_named(cli, write):
 )
 def test_idioms(audit, text):
     assert audit(text, TARGETS) == []
+
+
+@pytest.mark.parametrize(
+    ("guard", "instruction"),
+    [
+        ("== 800", "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc {r0};"),
+        ("== 1000 && defined(__CUDA_ARCH_SPECIFIC__)", "multimem.st.global.e4m3x4 [g], r0;"),
+    ],
+)
+def test_a_guard_may_be_narrow_for_one_type_of_an_instruction(audit, guard, instruction):
+    body = f'#if __CUDA_ARCH__ {guard}\nasm("{instruction}");\n#else\nslow();\n#endif'
+    assert audit(f"__global__ void k() {{\n{body}\n}}", "--targets=8.0;10.0a;12.0") == []
