@@ -46,6 +46,9 @@ class FileBuilds:
         ]
         return list(dict.fromkeys(map(self._narrowed, builds or [default])))
 
+    def has_a_glob(self, path: Path) -> bool:
+        return any(matches_glob(self.relative(path), glob) for glob, _, _ in self.globs)
+
     def is_compiled_as_cuda(self, path: Path) -> bool:
         return any(each.targets != frozenset() for each in self.commands.builds_of(path))
 

@@ -28,7 +28,9 @@ from .renderings import ArchHeaders
 from .rules.catalog import RULES
 from .stage import Job, Stage
 
-_FEATURES_OF_A_CHIP = 3  # a file that needs so many with no guard is plainly not for all targets
+# A file that has so many of either with no guard is plainly not for all targets.
+_FEATURES_OF_A_CHIP = 3
+_USES_OF_A_CHIP = 10
 
 
 class Project(NamedTuple):
@@ -41,6 +43,7 @@ class Project(NamedTuple):
     headers: Collection[str] = ()  # the names of archgen's
     glob_of: Callable[[Path], str] = Path.as_posix
     guesses: Mapping[str, Sequence[str]] = {}
+    is_named: Callable[[Path], bool] = lambda _: True  # by the user, or by a glob
 
 
 class Report(NamedTuple):
@@ -86,8 +89,10 @@ class Auditor:
         self._included: dict[bool, set[Path]] = {False: set(), True: set()}  # by CUDA, and by HIP
         self._left_out: set[Path] = set()
         self._audited: set[Path] = set()
+        self._in_sources: set[Path] = set()  # the source files, and all that they may include
         self._waiting: list[tuple[Job, list[tuple[Rule, Hit]]]] = []  # for the compiler
         self._has_judged = False
+        self._has_kernel_sources = any(path.suffix in (".cu", ".hip") for path in paths)
 
     def audit(self) -> Report:
         """Audits every file. A header is a unit of its own only if no earlier unit included it."""
@@ -232,6 +237,9 @@ class Auditor:
             return is_included or self.project.renders(macro)
 
         glob = None if build.is_complete else self.project.glob_of(root.path)
+        if build.is_complete or is_compiled(root.path):
+            self._in_sources.update(view.source.path for view in reading.views)
+        is_used = root.path in self._in_sources or self.project.is_named(root.path)
         unit = Unit(
             next(file for file in reversed(files) if file.source is root),
             files,
@@ -239,6 +247,7 @@ class Auditor:
             requested,
             requested & ~reading.stopped,
             build.targets is not None,
+            build.targets is not None and (is_used or not self._has_kernel_sources),
             frozenset(prefixes),
             Advice(targets, prefixes, is_rendered, root.path, glob),
             self._index,
@@ -254,24 +263,29 @@ class Auditor:
             path = unit.root.source.path.as_posix()
             self._notes.append(f"{path}: note: it has PTX with no guard, so it is not for AMD")
             unit.requested = unit.wanted = 0
-        elif not unit.are_targets_known:
-            unguarded = [x for x in unit.shortfalls if x.is_compiled and not x.is_guarded]
+        elif not unit.is_built:
+            is_header = unit.are_targets_known  # that no source includes, so all of it counts
+            unguarded = [
+                x for x in unit.shortfalls if (x.is_compiled or is_header) and not x.is_guarded
+            ]
             if needs := fewest({use: y for x in unguarded for use, y in x.lacking.items()}):
                 features = ", ".join(sorted({use.feature for use in needs}))
+                unused = ", but no source is seen to include it" if is_header else ""
                 self._notes.append(
-                    f"{unit.root.source.path.as_posix()}: note: it needs {features} with no guard; "
-                    f"to check that, say what it is built for"
+                    f"{unit.root.source.path.as_posix()}: note: it needs {features} with no guard"
+                    f"{unused}; to check that, say what it is built for"
                 )
                 unit.requested &= ~union(needs.values())
                 unit.wanted &= unit.requested
             return
-        bare = (each for each in unit.shortfalls if each.is_bare and unit.is_a_fault(each))
+        bare = [each for each in unit.shortfalls if each.is_bare and unit.is_a_fault(each)]
         needed = [
             targets.vendor.features[x] for x in {use.feature for y in bare for use in y.lacking}
         ]
         having = targets.everything & ~union(targets.lacking(x.name) for x in needed)
         is_specific = any(not getattr(each, "since", None) for each in needed)
-        if having and (is_specific or len(needed) >= _FEATURES_OF_A_CHIP):
+        is_full = len({each.locations[0] for each in bare}) >= _USES_OF_A_CHIP and len(needed) > 1
+        if having and (is_specific or is_full or len(needed) >= _FEATURES_OF_A_CHIP):
             unit.one_chip = having & unit.wanted or having & -having
             unit.wanted &= having
 

@@ -39,6 +39,7 @@ def run(args: Namespace) -> int:
     paths = tree.sources(builds.is_compiled_as_cuda, warn)
     summary = builds.review(paths, warn) if paths else []
     renderings = Renderings(database, config, paths)
+    named = set(args.paths)
     told = Project(
         builds,
         tree.is_excluded,
@@ -47,6 +48,7 @@ def run(args: Namespace) -> int:
         renderings.headers,
         builds.relative,
         config.audit.guesses,
+        lambda path: path in named or builds.has_a_glob(path),
     )
     baseline = Baseline(args.baseline) if args.baseline else None
     stage = _stage(args, warn)

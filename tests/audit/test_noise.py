@@ -117,3 +117,48 @@ def test_idioms(audit, text):
 def test_a_guard_may_be_narrow_for_one_type_of_an_instruction(audit, guard, instruction):
     body = f'#if __CUDA_ARCH__ {guard}\nasm("{instruction}");\n#else\nslow();\n#endif'
     assert audit(f"__global__ void k() {{\n{body}\n}}", "--targets=8.0;10.0a;12.0") == []
+
+
+def test_an_empty_kernel_on_older_gpus_is_a_note_if_only_a_template_launches_it(cli, write):
+    write("a.cu", FROM_HOPPER % "" + "template <class T> void run(T x) { k<<<1, 1>>>(x); }")
+    assert "under a condition" in cli("audit", "a.cu", TARGETS).err
+    write("a.cu", Path("a.cu").read_text() + "\nvoid top(int* x) { run(x); }")
+    cli("audit", "a.cu", TARGETS, status=1)
+
+
+def test_a_header_that_no_source_includes_may_not_be_for_the_projects_targets(cli, write):
+    write("src/hopper.cuh", FOR_HOPPER)
+    cli("audit", "src", TARGETS, status=1)  # a library of headers
+    write("src/a.cu", "")
+    assert "no source is seen to include it" in cli("audit", "src", TARGETS).err
+    cli("audit", "src/a.cu", "src/hopper.cuh", TARGETS, status=1)
+    write("archgen.toml", '[[audit.files]]\nglob = "src/*.cuh"\ntargets = "8.0"')
+    cli("audit", "src", TARGETS, status=1)
+
+
+def test_the_guards_of_such_a_header_are_still_checked(cli, write):
+    write("src/a.cu", "")
+    write("src/k.cuh", FROM_HOPPER.replace("*x = 1;", 'asm("wgmma.fence.sync.aligned;");') % "")
+    assert "src/k.cuh:3: unsupported-instruction" in cli("audit", "src", TARGETS, status=1).out
+
+
+def test_a_file_full_of_two_features_is_one_finding(audit):
+    instructions = ["griddepcontrol.wait;"] * 8 + ["multimem.st.global.b32 [g], r0;"] * 2
+    text = "".join(
+        f'__global__ void k{n}() {{ asm("{x}"); }}\n' for n, x in enumerate(instructions)
+    )
+    (finding,) = audit(text, TARGETS)
+    assert finding["mend"].endswith('targets = "sm_90a;sm_120"')
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "__global__ void __launch_bounds__(512, {}) k@() {{}}",
+        "void f@() {{ k<<<1, 1, {} << 15>>>(); }}",
+    ],
+)
+@pytest.mark.parametrize(("size", "count"), [("kSize", 1), ("4", 2)])
+def test_two_that_ask_too_much_by_one_constant_are_one_finding(audit, line, size, count):
+    lines = [line.format(size).replace("@", each) for each in "12"]
+    assert len(audit("\n".join(["constexpr int kSize = 4;", *lines]), TARGETS)) == count

@@ -122,7 +122,9 @@ class HostChecks:
         conditions = self.calls.flow.conditions(file, position)
         own = reduce(Admitted.then, map(self._admitted_by, conditions), self._open)
         outer = self.into(function) if own.possible else None
-        return own.then(outer or self._open)
+        # Nothing runs a template but its callers, so one that is not seen has the last word.
+        unseen = self._open._replace(always=0) if function.is_template else self._open
+        return own.then(outer or unseen)
 
     def _doubted(self, doubt: str) -> Admitted:
         return Admitted(0, 0, 0, self.targets.everything, doubt)

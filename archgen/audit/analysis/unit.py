@@ -53,6 +53,11 @@ class Hit(NamedTuple):
     is_refused: bool = False  # by the compiler, or for a kernel by a trap
 
 
+def asking_alike(hit: Hit, asked: str, names: frozenset[str]) -> Cause:
+    """Two alike are enough if they go by a constant, since that is the one thing to change."""
+    return Cause(f"asking for {asked} in this file", 2 if names else 3, hit.source.path.as_posix())
+
+
 @dataclass
 class Unit:
     root: File
@@ -61,6 +66,7 @@ class Unit:
     requested: Mask  # what it is built for; where that is unknown, what it can be built for
     wanted: Mask  # without what stops at an #error, or what the whole file is not for
     are_targets_known: bool
+    is_built: bool  # for all of them, unlike a header that lies unused among source files
     prefixes: frozenset[str]  # of every rendering that the project has
     advice: Advice
     index: Index
@@ -95,9 +101,7 @@ class Unit:
             and start.file in (self.audited if start.space == "kernel" else [self.root])
             and start.space in ("host", "kernel")
         )
-        return self.are_targets_known and (
-            shortfall.is_compiled or bool(is_offered and not path.doubt)
-        )
+        return self.is_built and (shortfall.is_compiled or bool(is_offered and not path.doubt))
 
     def with_helpers(self) -> Iterator[File]:
         """The audited files whose functions may lead to a kernel."""
@@ -135,7 +139,7 @@ class Unit:
         sure = counted & admitted.passes if admitted else counted
         excused = older & ~admitted.always if admitted else 0
         yield hit._replace(targets=sure & ~excused)
-        yield hit._replace(targets=sure & excused, doubt="it is launched under a condition")
+        yield hit._replace(targets=sure & excused, doubt="it may be launched under a condition")
         if admitted:
             yield hit._replace(targets=counted & admitted.possible & ~sure, doubt=admitted.doubt)
 

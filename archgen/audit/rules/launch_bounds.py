@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from ...model.occupancy import round_up
 from ..analysis.compiled import Compiled
 from ..analysis.file import File
-from ..analysis.unit import Cause, Hit, Rule, Unit
+from ..analysis.unit import Cause, Hit, Rule, Unit, asking_alike
 from ..preprocessor.targets import Mask
 
 _BOUNDS = "__launch_bounds__"
@@ -33,10 +33,13 @@ def check(unit: Unit) -> Iterator[Hit]:
                         ignored |= over
                         described[f"{blocks} x {threads} threads"] = None
             if ignored:
-                problem = f"ptxas ignores this bound: an SM cannot hold {' or '.join(described)}"
-                chip = unit.only_chip(ignored)
-                cause = Cause(f"that ask {chip} for {' or '.join(described)}") if chip else None
-                yield _hit(unit, file, position, ignored, problem)._replace(cause=cause)
+                asked = " or ".join(described)
+                problem = f"ptxas ignores this bound: an SM cannot hold {asked}"
+                hit = _hit(unit, file, position, ignored, problem)
+                if chip := unit.only_chip(ignored):
+                    yield hit._replace(cause=Cause(f"that ask {chip} for {asked}"))
+                else:
+                    yield hit._replace(cause=asking_alike(hit, asked, hit.made_from))
 
 
 def _hit(unit: Unit, file: File, position: int, targets: Mask, problem: str) -> Hit:

@@ -16,7 +16,7 @@ from ...model.gpu import TargetInfo
 from ..analysis.compiled import Compiled
 from ..analysis.file import File, Function
 from ..analysis.launches import launches, opt_ins
-from ..analysis.unit import Hit, Rule, Unit
+from ..analysis.unit import Hit, Rule, Unit, asking_alike
 from ..preprocessor.targets import Mask, union
 
 _MEND = 'compare it with sharedMemPerBlockOptin, or let a table under "tunings" choose a size'
@@ -115,6 +115,8 @@ def _judge_request(unit: Unit, file: File, position: int, size: Node) -> Iterato
     limits = [each.architecture.max_shared_memory_per_block for each in unit.targets.infos]
     if too_small := unit.wanted & union(1 << n for n, x in enumerate(limits) if x < (asked or 0)):
         hit = unit.hit(file, position, too_small, "", _MEND)
+        names = unit.names.spelled_behind(file, file.span_of(size))
+        hit = hit._replace(cause=asking_alike(hit, f"{asked:,} bytes", names))
         for each in unit.let_through(hit, unit.host_checks.at(file, position)):
             most = max((limits[index] for index in unit.targets.indices(each.targets)), default=0)
             problem = f"this asks for {asked:,} bytes of shared memory"

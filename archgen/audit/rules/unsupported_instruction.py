@@ -28,7 +28,7 @@ def check(unit: Unit) -> Iterator[Hit]:
             yield hit._replace(targets=each.passes, mend=mend, entry=entry, cause=cause)
         elif unit.is_a_fault(each):
             yield hit
-        elif each.path.doubt and not each.uncalled and unit.are_targets_known:
+        elif each.path.doubt and not each.uncalled and unit.is_built:
             yield hit._replace(doubt=each.path.doubt)
 
 
