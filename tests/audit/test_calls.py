@@ -171,3 +171,17 @@ def test_a_kernel_template_in_a_header_counts_though_only_a_jit_launches_it(cli,
     write("all.cu", '#include "k.cuh"')
     result = cli("audit", "all.cu", "k.cuh", TARGETS, "--format=json", status=1)
     assert [each["file"] for each in result.json()] == ["k.cuh"]
+
+
+@pytest.mark.parametrize(
+    ("use", "count"),
+    [
+        ("__global__ void k(New a, Old* b) { a.go(); }", 1),
+        ("__global__ void k(New a, Old* b) { b[0].go(); }", 0),
+        ("__global__ void k(Old b) { b.go(); }\nvoid bind(M m) { py::class_<New>(m); }", 0),
+    ],
+)
+def test_a_member_is_told_from_its_namesake_in_another_class(audit, use, count):
+    classes = f"struct New {{ __device__ void go() {{ {WAIT} }} }};\n"
+    classes += "struct Old { __device__ void go() {} };\n"
+    assert len(audit(classes + use, TARGETS)) == count

@@ -162,6 +162,7 @@ class Calls:
             around, position = built_on(name), name.start_byte
             if "field_expression" in around:
                 fits = is_member and "call_expression" in around
+                fits = fits and not self._is_anothers(file, around["field_expression"], function)
             elif scope := qualifier(name):
                 # A scope that is not its own may be an alias of it, or a namespace that uses it.
                 meant = self.names.resolve(file, position, scope if is_member else name)
@@ -173,6 +174,12 @@ class Calls:
             if fits and self._may_choose(file, around.get("call_expression"), function):
                 doubt = self._unasked(function.node, file, name)
                 yield Call(file, position, file.function_at(position), self.targets.passes, doubt)
+
+    def _is_anothers(self, file: File, member: Node, function: Function) -> bool:
+        """Whether the object is declared as another class that has a member of that name."""
+        stated = type_of(file, member.named_children[0])
+        others = {each.owner for each in self.names.functions(function.name)} - {function.owner, ""}
+        return stated in others and not _VIRTUAL.search(function.heading)
 
     def _may_choose(self, file: File, call: Node | None, function: Function) -> bool:
         """Whether no other overload fits the arguments better, by their number and plain types."""
@@ -224,7 +231,7 @@ class Calls:
                 if is_inside or (meant and meant not in self.names.resolve(file, position, name)):
                     continue
                 caller, doubt = file.function_at(position), self._unasked(scope, file, name)
-                inner = passes & self._through_templates(name)
+                inner = passes & self._through_templates(name, is_implicit)
                 if caller is None:
                     alias = None if doubt else _declared_around(file, name)
                     if alias and text_of(alias.name) not in seen:
@@ -237,16 +244,20 @@ class Calls:
                 ):
                     yield Call(file, position, caller, inner, doubt)
 
-    def _through_templates(self, name: Node) -> Mask:
-        """Of a name that is a template's argument: the passes in which that template uses it."""
+    def _through_templates(self, name: Node, is_implicit: bool) -> Mask:
+        """Of a name that is a template's argument: the passes in which that template uses it.
+
+        One that is not seen may call an operator in a kernel, but knows no member by its name.
+        """
         passes, inner = self.targets.passes, name
+        unseen = self.targets.everything if is_implicit else passes
         for outer in ancestors(name):
             if outer.type == "template_argument_list" and outer.parent:
                 index = outer.named_children.index(inner)
                 word = text_of(name_in(outer.parent))
                 templates = [] if self.names.is_too_common(word) else self.names.declarations(word)
                 masks = (x for each in templates for x in self._using_parameter(each, index))
-                passes &= union(masks) if templates else self.targets.everything
+                passes &= union(masks) if templates else unseen
             inner = outer
         return passes
 
