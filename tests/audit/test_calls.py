@@ -185,3 +185,20 @@ def test_a_member_is_told_from_its_namesake_in_another_class(audit, use, count):
     classes = f"struct New {{ __device__ void go() {{ {WAIT} }} }};\n"
     classes += "struct Old { __device__ void go() {} };\n"
     assert len(audit(classes + use, TARGETS)) == count
+
+
+def test_a_constant_of_its_own_namespace_hides_its_namesakes(audit):
+    kernel = "__global__ void __launch_bounds__(kBlock, 4) k() {}"
+    text = "".join(
+        f"namespace n{size} {{ constexpr int kBlock = {size}; {kernel} }}\n" for size in (128, 512)
+    )
+    assert [each["line"] for each in audit(text, "--targets=8.9")] == [2]
+
+
+def test_a_kernel_is_judged_by_the_unit_that_launches_it(cli, write):
+    write("src/k.cuh", "__global__ void k(int* x) {\n#if __CUDA_ARCH__ < 900\n*x = 1;\n#endif\n}")
+    write("src/a.cu", '#include "k.cuh"')
+    cli("audit", "src", TARGETS, status=1)
+    launch = "void run(cudaDeviceProp gpu) { if (gpu.major < 9) k<<<1, 1>>>(0); }"
+    write("src/b.cu", f'#include "k.cuh"\n{launch}')
+    cli("audit", "src", TARGETS)

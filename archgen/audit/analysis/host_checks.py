@@ -90,6 +90,7 @@ class HostChecks:
             if function.space == "host" and "static" not in function.heading:
                 found += self._from_other_units(function)
             self._entries[function] = reduce(Admitted.either, found) if found else None
+            self.calls.called.update([function.identity] if found else [])
         return self._entries[function]
 
     def _from_other_units(self, function: Function) -> Iterator[Admitted]:

@@ -90,7 +90,7 @@ class Names:
         if owner := text_of(qualifier(name)):
             found = self.declarations(word)
             return [x for x in found if x.owner == owner or x.node.type == "enumerator"]
-        if found := visible(file, position, word):
+        if found := visible(file, position, word) or _in_its_namespace(file, position, word):
             return found
         return [each for each in self.declarations(word) if each.is_global]
 
@@ -175,6 +175,18 @@ def _outer(file: File, name: str) -> Iterator[Declaration]:
     return (x for x in found if x.is_global or x.scope.type == "field_declaration_list")
 
 
+def _in_its_namespace(file: File, position: int, name: str) -> list[Declaration]:
+    """The variables of a namespace around the position, which hide those of any other."""
+    found = file.listed(_outer, name) if file.listed(_may_declare, name) else []
+    found = [x for x in found if x.is_global and x.kind == "variable" and x.owner]
+    return _innermost([x for x in found if position in range(*x.scope.byte_range)])
+
+
+def _innermost(found: list[Declaration]) -> list[Declaration]:
+    start = max((each.scope.start_byte for each in found), default=0)
+    return [each for each in found if each.scope.start_byte == start]
+
+
 def is_unambiguous(declarations: list[Declaration]) -> bool:
     """Whether no pass sees two definitions."""
     masks = [each.reach.maybe for each in declarations if each.kind != "prototype"]
@@ -193,8 +205,7 @@ def visible(file: File, position: int, name: str) -> list[Declaration]:
                 and (each.name.start_byte <= position or outer.type == "field_declaration_list")
             ]
             if found:
-                innermost = max(each.scope.start_byte for each in found)
-                return [each for each in found if each.scope.start_byte == innermost]
+                return _innermost(found)
     return []
 
 

@@ -99,7 +99,7 @@ def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -
     older = unit.targets.older_than(working)
     if admitted is None and working:
         # A launch in another file is likely to keep old GPUs away, but not those that came later.
-        hit = hit._replace(targets=hit.targets & later)
+        hit = hit._replace(targets=hit.targets & later, uncalled=kernel.identity)
     excuses = {"on older GPUs that is likely meant": older if traps or _complains(kernel) else 0}
     is_chosen_elsewhere = not admitted or (admitted.is_partial and not admitted.checked)
     if is_chosen_elsewhere and len(unit.targets.architectures(working)) == 1:
