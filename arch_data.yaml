@@ -361,6 +361,7 @@ features:
     summary: Tensor-core products of TF32
     since: sm_80
     instructions: [mma|wmma|cvt .tf32]
+    intrinsics: [__float_to_tf32]
     ptx: |
       mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32
         {f0,f1,f2,f3}, {r0,r1,r2,r3}, {r4,r5}, {f0,f1,f2,f3};
@@ -411,7 +412,7 @@ features:
       - "ld|st|mbarrier .shared::cluster"
       - "%clusterid|%nclusterid|%cluster_ctaid|%cluster_nctaid|%cluster_ctarank|%cluster_nctarank"
     directives: .reqnctapercluster 2,1,1
-    intrinsics: [__cluster_dims__]
+    intrinsics: [__cluster_dims__, __cluster_barrier_arrive, __cluster_barrier_wait, this_cluster]
     ptx: barrier.cluster.arrive; barrier.cluster.wait; mov.u32 r0, %cluster_ctarank;
     probes:
       - mapa.shared::cluster.u32 r0, s, r1;
@@ -489,6 +490,7 @@ features:
     since: sm_100
     cuda: {since: "12.8"}
     instructions: [add|sub|mul|fma .f32x2]
+    intrinsics: [__fadd2_rn, __fmul2_rn, __ffma2_rn]
     ptx: fma.rn.f32x2 d0, d0, d1, d1;
     probes:
       - add.rn.f32x2 d0, d0, d1;
@@ -593,7 +595,7 @@ features:
     summary: Atomic addition of single half floats
     since: sm_70
     instructions: [atom|red .f16, atom .b16]
-    intrinsics: [atomicAdd(__half|half)]
+    intrinsics: [atomicAdd(__half|half), atomicAdd(__nv_bfloat16|nv_bfloat16)]
     ptx: atom.global.add.noftz.f16 h, [g], h;
     probes:
       - red.global.add.noftz.f16 [g], h;
@@ -809,6 +811,9 @@ features:
     summary: Atomic operations with a scope, such as one block or the whole system
     since: sm_60
     instructions: [atom|red .cta|.gpu|.sys]
+    intrinsics:
+      [atomicAdd_block, atomicAdd_system, atomicExch_block, atomicExch_system, atomicCAS_block,
+       atomicCAS_system]
     ptx: atom.cta.global.add.u32 r0, [g], r1;
     probes:
       - red.sys.global.add.u32 [g], r1;

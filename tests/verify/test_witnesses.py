@@ -11,12 +11,21 @@ DATABASE = archgen.load()
 CALLS = {
     **{f"__reduce_{x}_sync": "(~0u, u[1])" for x in ("add", "min", "max", "and", "or", "xor")},
     **dict.fromkeys(("__dp4a", "__dp2a_lo", "__dp2a_hi"), "(u[1], u[2], u[3])"),
+    **{f"atomic{x}_{y}": "(u, u[1])" for x in ("Add", "Exch") for y in ("block", "system")},
+    **dict.fromkeys(("atomicCAS_block", "atomicCAS_system"), "(u, u[1], u[2])"),
     "__match_any_sync": "(~0u, u[1])",
     "__match_all_sync": "(~0u, u[1], (int*)p)",
 }
 STATEMENTS = {
     **{name: f"u[0] = {name}{arguments};" for name, arguments in CALLS.items()},
     "__nanosleep": "__nanosleep(u[0]);",
+    "__cluster_barrier_arrive": "__cluster_barrier_arrive();",
+    "__cluster_barrier_wait": "__cluster_barrier_wait();",
+    "this_cluster": "cooperative_groups::this_cluster().sync();",
+    "__float_to_tf32": "*(float*)p = nvcuda::wmma::__float_to_tf32(*(float*)p);",
+    "__fadd2_rn": "auto* x = (float2*)p; x[0] = __fadd2_rn(x[0], x[1]);",
+    "__fmul2_rn": "auto* x = (float2*)p; x[0] = __fmul2_rn(x[0], x[1]);",
+    "__ffma2_rn": "auto* x = (float2*)p; x[0] = __ffma2_rn(x[0], x[1], x[2]);",
     "nvcuda": "using namespace nvcuda;",
     "cudaGridDependencySynchronize": "cudaGridDependencySynchronize();",
     "cudaTriggerProgrammaticLaunchCompletion": "cudaTriggerProgrammaticLaunchCompletion();",
@@ -28,7 +37,12 @@ KERNELS = {
     "__cluster_dims__": "__global__ void __cluster_dims__(2, 1, 1) k() {}",
     "__grid_constant__": "__global__ void k(const __grid_constant__ int n) {}",
 }
-HEADER_OF = {"bfloat16": "cuda_bf16.h", "half": "cuda_fp16.h", "nvcuda": "mma.h"}
+HEADER_OF = {
+    "bfloat16": "cuda_bf16.h",
+    "half": "cuda_fp16.h",
+    "nvcuda": "mma.h",
+    "this_cluster": "cooperative_groups.h",
+}
 
 
 def program_of(intrinsic):
@@ -50,12 +64,20 @@ INTRINSICS = {
         "__reduce_or_sync",
         "__reduce_xor_sync",
     ],
-    "clusters": ["__cluster_dims__"],
+    "clusters": [
+        "__cluster_dims__",
+        "__cluster_barrier_arrive",
+        "__cluster_barrier_wait",
+        "this_cluster",
+    ],
+    "mma_tf32": ["__float_to_tf32"],
+    "f32x2": ["__fadd2_rn", "__fmul2_rn", "__ffma2_rn"],
+    "atomic_scope": [f"atomic{x}_{y}" for x in ("Add", "Exch", "CAS") for y in ("block", "system")],
     "griddepcontrol": ["cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion"],
     "half": ["__hfma", "__hfma2"],
     "atomic_f64": ["atomicAdd(double)"],
     "dp4a": ["__dp4a", "__dp2a_lo", "__dp2a_hi"],
-    "atomic_half": ["atomicAdd(__half|half)"],
+    "atomic_half": ["atomicAdd(__half|half)", "atomicAdd(__nv_bfloat16|nv_bfloat16)"],
     "nanosleep": ["__nanosleep"],
     "match": ["__match_any_sync", "__match_all_sync"],
     "grid_constant": ["__grid_constant__"],
