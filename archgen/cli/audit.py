@@ -1,5 +1,7 @@
 """`archgen audit`"""
 
+import atexit
+import gc
 import os
 from argparse import Namespace
 from collections.abc import Callable
@@ -28,6 +30,7 @@ _HEADERS_SHOWN = 3
 
 
 def run(args: Namespace) -> int:
+    atexit.register(gc.freeze)  # else Python spends a second on freeing what was read
     config = load_config(args.config)
     database = load_database(project.overlays(args, config))
     rules = _rules(args)

@@ -92,7 +92,8 @@ def _by_name(file: File) -> Iterator[Use]:
     for feature in file.targets.database.features.values() if not file.targets.is_hip else ():
         for intrinsic in feature.intrinsics:
             name, _, types = intrinsic.removesuffix(")").partition("(")
-            for position in file.code.find(name) if name in file.names else ():
+            is_named = name in file.names and (not types or file.names & set(types.split("|")))
+            for position in file.code.find(name) if is_named else ():
                 if not types or _first_type(file, position) in types.split("|"):
                     yield Use(position, name, feature.name, file.code.reach(position).maybe, True)
 
@@ -104,7 +105,8 @@ def _first_type(file: File, position: int) -> str:
 
 def _of_builtins(file: File) -> Iterator[Use]:
     """Unlike a name of CUDA's, a builtin is refused only where its function is compiled."""
-    for name in (x for x in file.names if x.startswith("__builtin") and file.targets.is_hip):
+    names = file.names if file.targets.is_hip else ()
+    for name in (each for each in names if each.startswith("__builtin")):
         needed = [x.name for x in file.targets.vendor.features.values() if x.is_needed_by(name)]
         for position in file.code.find(name):
             passes = file.code.reach(position).maybe

@@ -27,6 +27,7 @@ from ..preprocessor.targets import Mask, union
 
 _DECLARES = re.compile(r"\b(?:__global__|constexpr|const|using|typedef|struct|class|enum)\b")
 _CODE_LINE = re.compile(r"(?<!\\)\n[ \t]*[^#\s]")
+_OPEN_TEST = re.compile(r"(?:if|while|switch)\b[^;{}]*+\Z")
 _MEND = "ask the device at run time, as with cudaDeviceGetAttribute"
 
 
@@ -74,6 +75,8 @@ def _macros(file: File, unit: Unit) -> Iterator[Hit]:
             offset = found.start()
             if file.source.directive_at(offset) or not view.at(offset).maybe & unit.targets.host:
                 continue
+            if pattern not in ours and not _OPEN_TEST.search(code, max(offset - 400, 0), offset):
+                continue  # as for nearly every use, and far quicker to see than in the tree
             values = view.values(found[0], offset, unit.wanted | unit.targets.host)
             on_host = next(value for value, x in values.items() if x & unit.targets.host)
             missed = union(x for value, x in values.items() if value not in (None, on_host or 0))
