@@ -1,1 +1,1 @@
-"""Checks the guards in users' CUDA sources against the facts, with no build."""
+"""Checks the guards in users' CUDA and HIP sources against the facts, with no build."""

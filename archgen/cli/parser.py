@@ -227,7 +227,7 @@ def _tune(commands: Any) -> None:
 
 
 def _audit(commands: Any) -> None:
-    summary = "find wrong architecture guards in CUDA sources"
+    summary = "find wrong architecture guards in CUDA and HIP sources"
     option = _command(
         commands, "audit", summary, "csrc", 'csrc --targets "8.0;9.0a" --format sarif'
     )
