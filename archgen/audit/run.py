@@ -54,6 +54,7 @@ class Report(NamedTuple):
     unevaluated: int  # guards
     unparsed: int  # functions
     unfollowed: int  # functions with too many callers
+    large: int  # units with too many files for every name to be looked up
     missing: set[str]  # headers
     for_hip: int  # files that only HIP compiles
     has_judged: bool  # some file, for some target
@@ -85,6 +86,7 @@ class Auditor:
         self._unevaluated: set[tuple[Path, int]] = set()
         self._unparsed: set[tuple[Path, int]] = set()
         self._unfollowed: set[tuple[Path, int]] = set()
+        self._large: set[Path] = set()
         self._missing: set[str] = set()
         self._included: dict[bool, set[Path]] = {False: set(), True: set()}  # by CUDA, and by HIP
         self._left_out: set[Path] = set()
@@ -117,6 +119,7 @@ class Auditor:
             len(self._unevaluated),
             len(self._unparsed),
             len(self._unfollowed),
+            len(self._large),
             self._missing,
             len(self._left_out - self._audited),
             self._has_judged,
@@ -252,6 +255,8 @@ class Auditor:
             Advice(targets, prefixes, is_rendered, root.path, glob),
             self._index,
         )
+        if unit.names.is_large:
+            self._large.add(root.path)
         unit.shortfalls = list(shortfalls(unit.calls, unit.wanted))
         self._narrow(unit)
         return unit

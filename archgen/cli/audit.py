@@ -153,6 +153,8 @@ def _limits(report: Report, stage: Stage | None) -> list[str]:
         parts.append(f"{plural(report.unparsed, 'function')} could not be parsed in full")
     if report.unfollowed:
         parts.append(f"not all callers of {plural(report.unfollowed, 'function')} were followed")
+    if report.large:
+        parts.append(f"not all names were looked up in {plural(report.large, 'large unit')}")
     if report.missing:
         shown = ", ".join(sorted(report.missing)[:_HEADERS_SHOWN])
         parts.append(f"{plural(len(report.missing), 'header')} not found, such as {shown}; pass -I")

@@ -137,6 +137,17 @@ def test_a_long_chain_of_calls(cli, write):
     assert "not all callers of 1 function were followed" in cli("audit", "a.cu", TARGETS).err
 
 
+def test_a_unit_with_very_many_files_is_counted(cli, write):
+    def summary(headers):
+        for number in range(headers):
+            write(f"src/{number}.h", f"constexpr int k{number} = 1;")
+        write("src/a.cu", "".join(f'#include "{number}.h"\n' for number in range(headers)))
+        return cli("audit", "src", TARGETS).err
+
+    assert "large unit" not in summary(149)
+    assert "not all names were looked up in 1 large unit" in summary(150)
+
+
 def test_a_name_that_many_headers_spell_is_counted(cli, write):
     for number in range(15):
         write(f"src/{number}.h", f"__device__ inline void f{number}() {{ wait(); }}")
