@@ -118,3 +118,21 @@ def test_a_bad_guess_is_refused(checked, write, line, said):
     write("archgen.toml", f"[audit.guesses]\n{line}")
     error = checked("", status=2).err
     assert said in error and "archgen.toml:2" in error
+
+
+@pytest.mark.parametrize(
+    ("code", "is_found"),
+    [
+        ("__global__ void k() { cg::this_cluster().sync(); }", True),
+        ("__global__ void k() { auto this_cluster = cg::this_cluster(); }", True),
+        ("__global__ void k() { this_cluster().sync(); }", True),
+        ("void f(Set* all) { Set* this_cluster = all; this_cluster->add(); }", False),
+        ("void f(int this_cluster) { use(this_cluster); }", False),
+        ("void f(Walk walk) { walk.this_cluster(); }", False),
+        ("struct Walk { int this_cluster; };\nint Walk::f() { return this_cluster; }", False),
+        ("int this_cluster;\nvoid f() { this_cluster = 1; }", False),
+    ],
+)
+def test_a_users_name_is_no_intrinsic(audit, code, is_found):
+    rules = [each["rule"] for each in audit(code, "--targets=8.0;9.0")]
+    assert rules == ["unsupported-instruction"] * is_found

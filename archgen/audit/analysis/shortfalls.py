@@ -85,8 +85,9 @@ def _judge(
     calls: Calls, file: File, function: Function | None, statements: list[list[Use]], wanted: Mask
 ) -> Iterator[Shortfall]:
     targets, first = calls.targets, statements[0][0]
-    for each in calls.names.functions(first.what) if first.is_name else ():
-        wanted &= ~each.reach.maybe  # the project stands in for it there
+    if first.is_name:  # the project may define it for some targets, or mean something else by it
+        own = calls.names.declarations(first.what)
+        wanted &= ~union(each.reach.maybe for each in own if each.kind != "prototype")
     if first.is_name and not (function and function.is_template):
         reached = [(uses, file.code.reach(uses[0].position).sure) for uses in statements]
         paths = [CallPath(targets.everything)]

@@ -11,8 +11,8 @@ from ..preprocessor.expression import tokenize
 from ..preprocessor.includes import header_named
 from ..preprocessor.targets import Mask, TargetSet
 from .file import File
-from .names import type_of
-from .syntax import built_on, parts
+from .names import type_of, visible
+from .syntax import built_on, parts, qualifier
 
 _ASM = ("asm", "__asm__", "__asm")
 # From the keyword to the end of the strings. PTX is no C++, so the tree has nothing to add.
@@ -94,8 +94,16 @@ def _by_name(file: File) -> Iterator[Use]:
             name, _, types = intrinsic.removesuffix(")").partition("(")
             is_named = name in file.names and (not types or file.names & set(types.split("|")))
             for position in file.code.find(name) if is_named else ():
-                if not types or _first_type(file, position) in types.split("|"):
+                has_type = not types or _first_type(file, position) in types.split("|")
+                if has_type and not _is_a_namesake(file, position, name):
                     yield Use(position, name, feature.name, file.code.reach(position).maybe, True)
+
+
+def _is_a_namesake(file: File, position: int, name: str) -> bool:
+    """Whether the name is a member, a local or a parameter there."""
+    node = file.node_at(position)
+    is_local = any(visible(file, position, name)) and not qualifier(node)
+    return node.type == "field_identifier" or is_local
 
 
 def _first_type(file: File, position: int) -> str:
