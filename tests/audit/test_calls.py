@@ -213,3 +213,13 @@ def test_a_kernel_is_judged_by_the_unit_that_launches_it(cli, write):
     launch = "void run(cudaDeviceProp gpu) { if (gpu.major < 9) k<<<1, 1>>>(0); }"
     write("src/b.cu", f'#include "k.cuh"\n{launch}')
     cli("audit", "src", TARGETS)
+
+
+@pytest.mark.parametrize(("test", "count"), [("__CUDA_ARCH__ >= oldest<F>()", 0), ("F::kOn", 1)])
+def test_asking_about_a_functor_does_not_call_it(audit, test, count):
+    text = (
+        f"struct Body {{ __device__ void operator()() {{ {WAIT} }} }};\n"
+        f"template <class F> __global__ void k() {{ if constexpr ({test}) F()(); }}\n"
+        "void run() { k<Body><<<1, 1>>>(); }"
+    )
+    assert len(audit(text, TARGETS)) == count

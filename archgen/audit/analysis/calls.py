@@ -266,7 +266,7 @@ class Calls:
         for parameter in parts(outer, "parameters")[index : index + 1]:
             named = next(descendants(parameter, "type_identifier", "identifier"), None)
             for use in file.mentions(text_of(named) or "?", *template.node.byte_range):
-                if not any(each.type == "base_class_clause" for each in ancestors(use)):
+                if not any(map(_calls_nothing, ancestors(use))):
                     yield self.flow.compiles(file, use.start_byte).sure
 
 
@@ -275,6 +275,12 @@ def _uses_of(file: File, name: str, start: int = 0, end: int | None = None) -> I
         is_imported = any(x.type == "using_declaration" for x in ancestors(each))
         if not is_imported and not file.declared_by(each):
             yield each
+
+
+def _calls_nothing(node: Node) -> bool:
+    """Whether a type that is named within this node is only asked about, or derived from."""
+    is_test = node.type == "condition_clause" and text_of(node.prev_sibling) == "constexpr"
+    return is_test or node.type in ("base_class_clause", "static_assert_declaration")
 
 
 def _declared_around(file: File, name: Node) -> Declaration | None:

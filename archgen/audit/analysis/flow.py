@@ -1,5 +1,6 @@
 """The conditions under which a statement runs, and the passes in which it is compiled."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
@@ -15,6 +16,8 @@ from .values import Values, truth
 
 BUILT_IN_TRAPS = ("__trap", "__brkpt", "__builtin_trap", "__builtin_unreachable", "abort", "exit")
 _JUMPS = ("return_statement", "throw_statement", "continue_statement", "goto_statement")
+# As an assertion's argument, with a message on either side.
+_FALSE = re.compile(r'^[( ]*(?:!"|(?:"[^"]*" ?(?:&&|,) ?)?(?:0|false)[) ]*(?:&&|$))')
 _OF_THE_THREAD = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
@@ -159,7 +162,7 @@ class Flow:
         """Whether a call stops the program, as far as its name and first argument show that."""
         name, first = text_of(name_in(call)), "".join(map(text_of, parts(call, "arguments")[:1]))
         kinds = self.names.guesses.kinds(name)
-        is_false = first.partition("&&")[0].strip("() ") in ("0", "false") or first[:2] == '!"'
+        is_false = bool(_FALSE.search(first))
         is_guessed = "traps" in kinds or ("assertions" in kinds and is_false)
         return name in BUILT_IN_TRAPS or (is_guessed and not self.names.functions(name))
 
