@@ -162,3 +162,29 @@ def test_a_file_full_of_two_features_is_one_finding(audit):
 def test_two_that_ask_too_much_by_one_constant_are_one_finding(audit, line, size, count):
     lines = [line.format(size).replace("@", each) for each in "12"]
     assert len(audit("\n".join(["constexpr int kSize = 4;", *lines]), TARGETS)) == count
+
+
+@pytest.mark.parametrize(
+    ("condition", "targets", "status"),
+    [
+        ("if (is_large)", "7.5;8.0", 0),
+        ("", "7.5;8.0", 1),
+        ("if (device.major >= 7)", "7.5;8.0", 1),
+        ("if (is_large)", "7.5", 1),
+        ("if (is_large)", "7.0;7.5", 1),
+        ("if (is_large)", "gfx942", 1),
+    ],
+)
+def test_shared_memory_that_only_older_gpus_lack(cli, write, condition, targets, status):
+    launch = f"{condition} k<<<1, 32, 80 * 1024>>>();"
+    write("a.cu", f"void run(bool is_large, cudaDeviceProp device) {{ {launch} }}")
+    result = cli("audit", "a.cu", f"--targets={targets}", status=status)
+    assert ("note: shared-memory" in result.err) == (status == 0)
+
+
+@pytest.mark.parametrize(
+    "test", ["0", 'false && "no"', '!"no"', '("no", false)', '"no" && 0', '(0) && "no"']
+)
+def test_an_assertion_that_must_fail_is_a_trap(cli, write, test):
+    write("a.cu", FROM_HOPPER % f"assert({test});" + "void run() { k<<<1, 1>>>(0); }")
+    assert "note: empty-kernel: k traps" in cli("audit", "a.cu", TARGETS).err

@@ -117,7 +117,9 @@ def _judge_request(unit: Unit, file: File, position: int, size: Node) -> Iterato
         hit = unit.hit(file, position, too_small, "", _MEND)
         names = unit.names.spelled_behind(file, file.span_of(size))
         hit = hit._replace(cause=asking_alike(hit, f"{asked:,} bytes", names))
-        for each in unit.let_through(hit, unit.host_checks.at(file, position)):
+        fitting = unit.wanted & ~too_small
+        older = unit.targets.older_than(fitting) if fitting else 0
+        for each in unit.let_through(hit, unit.host_checks.at(file, position), older=older):
             most = max((limits[index] for index in unit.targets.indices(each.targets)), default=0)
             problem = f"this asks for {asked:,} bytes of shared memory"
             yield each._replace(problem=f"{problem}, where a block gets at most {most:,}")
