@@ -143,6 +143,8 @@ class Auditor:
         except RecursionError:
             self.warn(f"{path.as_posix()}: its code nests too deeply, so it is not audited")
             return
+        if unit.names.is_cut_short:
+            self._large.add(path)
         if self.stage and not is_hip and _is_cuda(path, build):
             self._waiting.append((Job(unit, _with_found_directories(build, reading)), hits))
         else:
@@ -255,8 +257,6 @@ class Auditor:
             Advice(targets, prefixes, is_rendered, root.path, glob),
             self._index,
         )
-        if unit.names.is_large:
-            self._large.add(root.path)
         unit.shortfalls = list(shortfalls(unit.calls, unit.wanted))
         self._narrow(unit)
         return unit

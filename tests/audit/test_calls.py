@@ -148,6 +148,14 @@ def test_a_unit_with_very_many_files_is_counted(cli, write):
     assert "not all names were looked up in 1 large unit" in summary(150)
 
 
+def test_a_name_that_many_headers_declare_is_counted(cli, write):
+    for number in range(13):
+        write(f"src/{number}.h", f"struct S{number} {{ static constexpr int kSize = 1024; }};")
+    includes = "".join(f'#include "{number}.h"\n' for number in range(13))
+    write("src/a.cu", includes + "__global__ void __launch_bounds__(S0::kSize, 4) k() {}")
+    assert "not all names were looked up in 1 large unit" in cli("audit", "src", TARGETS).err
+
+
 def test_a_name_that_many_headers_spell_is_counted(cli, write):
     for number in range(15):
         write(f"src/{number}.h", f"__device__ inline void f{number}() {{ wait(); }}")

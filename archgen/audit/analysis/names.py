@@ -41,6 +41,7 @@ class Location(NamedTuple):
 class Names:
     def __init__(self, root: File, files: list[File], index: Index, is_large: bool) -> None:
         self.root, self.files, self.is_large = root, files, is_large
+        self.is_cut_short = is_large  # some name has too many meanings to be looked up
         self.index, self.guesses = index, index.guesses
         self._included = set(files) - {root}
         index.add([each for each in files if each is not root])
@@ -75,7 +76,7 @@ class Names:
         files = [] if is_hopeless else self.files_naming(name)
         files = [file for file in files if file.listed(_may_declare, name)]
         if is_hopeless or len(files) > (2 if self.is_large else MAX_FILES_NAMING):
-            files = [self.root]
+            files, self.is_cut_short = [self.root], True
         return [x for file in files for x in file.listed(_outer, name)]
 
     def _functions(self, name: str) -> list[Function]:
