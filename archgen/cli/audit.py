@@ -30,7 +30,9 @@ _HEADERS_SHOWN = 3
 
 
 def run(args: Namespace) -> int:
-    atexit.register(gc.freeze)  # else Python spends a second on freeing what was read
+    # Most of what is read stays in use, so searching it for garbage costs a tenth of the time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     config = load_config(args.config)
     database = load_database(project.overlays(args, config))
     rules = _rules(args)

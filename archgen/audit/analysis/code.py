@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..preprocessor.predefined import passes_of_target_test
-from ..preprocessor.source import Source, argument_spans, occurrences
+from ..preprocessor.source import Source, argument_spans, blanked, occurrences, without_comments
 from ..preprocessor.targets import Mask, TargetSet
 from ..preprocessor.view import Reach, View
 
@@ -35,12 +35,13 @@ class Code:
         self.view, self.targets = view, targets
         self.pieces = [Piece(0, span[0], span[0], view.at(span[0]))]
         self.alternatives: list[Span] = []  # further expansions of one macro, for other passes
-        self._parts: list[str] = []
+        self._positions = [0]  # of the pieces
+        self._parts: list[tuple[str, str]] = []  # as written, and blanked
         self._length = 0
         self._expansions: dict[tuple[str, Mask], list[tuple[str, Mask]]] = {}
         self._expand(*span)
-        self._expanded = Source(view.source.path, "".join(self._parts))
-        self.text = self._expanded.code  # with comments and strings blank
+        self._written = "".join(written for written, _ in self._parts)
+        self.text = "".join(code for _, code in self._parts)  # with comments and strings blank
         del self._parts, self._expansions
 
     def find(self, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
@@ -88,7 +89,8 @@ class Code:
         for span, (_, _, _, (sure, maybe), _) in self.pieces_in(start, end):
             if not self.text[slice(*span)].strip():
                 continue
-            addition, doubtful = self._expanded.spelled(*span), maybe & ~sure & around.sure
+            addition = without_comments(self._written[slice(*span)])
+            doubtful = maybe & ~sure & around.sure
             longer: dict[str, Mask] = {}
             for text, passes in groups.items():
                 for reading, part in ((text + addition, maybe & ~doubtful), (text, ~maybe)):
@@ -129,19 +131,20 @@ class Code:
         return blocks
 
     def _index(self, position: int) -> int:
-        return bisect_right(self.pieces, position, key=lambda each: each.position) - 1
+        return bisect_right(self._positions, position) - 1
 
     def _end_of(self, index: int) -> int:
         return self.pieces[index + 1].position if index + 1 < len(self.pieces) else self._length
 
     def _add(self, text: str, offset: int, end: int, reach: Reach, macro: str = "") -> None:
         self.pieces.append(Piece(self._length, offset, end, reach, macro))
-        self._parts.append(text)
+        self._positions.append(self._length)
+        self._parts.append((text, blanked(text) if macro else self.view.source.code[offset:end]))
         self._length += len(text)
 
     def _expand(self, start: int, end: int) -> None:
         source = self.view.source
-        macros = (x for x in source.names if self.view.is_macro(x) and x not in _BY_TARGET)
+        macros = source.names & {*self.view.history, *self.view.inherited} - {*_BY_TARGET}
         uses = [(at, name) for name in macros for at in occurrences(name, source.code, start, end)]
         uses.sort(reverse=True)
         for done, last, reach in (each for each in self.view.pieces(start, end) if each[2].maybe):

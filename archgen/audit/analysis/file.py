@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from tree_sitter import Node
 
+from ..preprocessor.source import words_in
 from ..preprocessor.targets import Mask, TargetSet
 from ..preprocessor.view import Reach, View
 from .code import Code, Span
@@ -112,7 +113,7 @@ class Declaration:
     def reach(self) -> Reach:
         return self.file.code.reach(self.name.start_byte)
 
-    @property
+    @cached_property
     def is_global(self) -> bool:
         return self.scope.type in _GLOBAL_SCOPES
 
@@ -189,7 +190,7 @@ class File:
     @cached_property
     def names(self) -> frozenset[str]:
         """Those that it spells, or that its macros do."""
-        added = set(re.findall(r"\w+", " ".join(self.view.macro_bodies()))) - self.source.names
+        added = words_in(" ".join(self.view.macro_bodies())) - self.source.names
         return self.source.names | added if added else self.source.names
 
     @property
@@ -207,8 +208,11 @@ class File:
 
     def nodes_around(self, position: int) -> list[Node]:
         """From the innermost to the root."""
-        node = self.node_at(position)
-        return [node, *ancestors(node)]
+        # From the top down, since tree-sitter finds each `parent` by a search from the root.
+        node, found = self.node_at(position), [self._parsed[1]]
+        while found[-1] != node and (inner := found[-1].child_with_descendant(node)):
+            found.append(inner)
+        return found[::-1]
 
     def span_of(self, node: Node) -> Span:
         """The node's span, with what the parser was not shown on either side of it."""

@@ -13,8 +13,8 @@ from .code import Code
 _QUALIFIERS = ("__host__", "__device__", "__global__", "__forceinline__", "__grid_constant__")
 _ATTRIBUTES = {"__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__attribute__"}
 _ATTRIBUTES |= {"__align__", "alignas", "_Pragma"}
-# The prefix of a raw string, and a macro of an unseen header that stands before a loop.
-_STRAY_WORD = re.compile(rb'R(?=")|\n[ \t]*+(?!else\b|do\b)\w++(?=\s++for\b)')
+# A macro of an unseen header that stands before a loop.
+_STRAY_WORD = re.compile(rb"\n[ \t]*+(?!else\b|do\b)\w++(?=\s++for\b)")
 # A macro whose last argument is a statement, up to that argument. It is read as a block.
 _MACRO_CALL = re.compile(r"\b(?!NV_)([A-Z][A-Z\d_]++)\s*+\((?:[^,;{}<()]*+(?:\(\))?,)*+")
 _AFTER_A_STATEMENT = re.compile(r";\s*+\)")
@@ -51,7 +51,7 @@ def parse_expression(text: str) -> Node | None:
 
 def parsable(code: Code) -> bytes:
     """The text, with spaces in place of what would mislead the parser."""
-    text = bytearray(code.text.encode("ascii", "replace"))
+    text = bytearray(code.text.encode("ascii", "replace").replace(b'R"', b' "'))  # no raw strings
 
     def blank(start: int, end: int) -> None:
         text[start:end] = b" " * (end - start)

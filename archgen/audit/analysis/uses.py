@@ -101,6 +101,8 @@ def _by_name(file: File) -> Iterator[Use]:
 
 def _is_a_namesake(file: File, position: int, name: str) -> bool:
     """Whether the name is a member, a local or a parameter there."""
+    if name.startswith("__"):  # which C++ reserves for the compiler
+        return False
     node = file.node_at(position)
     is_local = any(visible(file, position, name)) and not qualifier(node)
     return node.type == "field_identifier" or is_local

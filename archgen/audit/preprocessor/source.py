@@ -51,7 +51,7 @@ class Source:
         pieces = _CONTINUATION.split(written)
         self.text = "".join(pieces)
         self._joins = list(accumulate(map(len, pieces[:-1])))
-        self.code = _COMMENT_OR_LITERAL.sub(_blank, self.text)
+        self.code = blanked(self.text)
         self.directives = [
             Directive(found.start(), found.end() - 1, found[1], found[2])
             for found in _DIRECTIVE.finditer("\n" + self.code)
@@ -59,8 +59,7 @@ class Source:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        found = set(self.code.translate(_SEPARATORS).split())
-        return frozenset(sys.intern(each) for each in found if not each[0].isdigit())
+        return frozenset(sys.intern(x) for x in words_in(self.code) if not x[0].isdigit())
 
     @cached_property
     def capitals(self) -> list[str]:
@@ -88,10 +87,7 @@ class Source:
 
     def spelled(self, start: int, end: int) -> str:
         """The text between two offsets, with its strings and without its comments."""
-        text = self.text[start:end]
-        if "/" not in text:
-            return text
-        return _COMMENT_OR_LITERAL.sub(lambda found: " " if found[0][0] == "/" else found[0], text)
+        return without_comments(self.text[start:end])
 
     def directive_at(self, offset: int) -> Directive | None:
         index = bisect_right(self.directives, offset, key=lambda each: each.start) - 1
@@ -115,6 +111,21 @@ class Source:
 
     def comments(self) -> Iterator[re.Match[str]]:
         return (found for found in _COMMENT_OR_LITERAL.finditer(self.text) if found[0][0] == "/")
+
+
+def words_in(text: str) -> set[str]:
+    return set(text.translate(_SEPARATORS).split())
+
+
+def blanked(text: str) -> str:
+    """The text with spaces for its comments, and for what is in its strings."""
+    return _COMMENT_OR_LITERAL.sub(_blank, text)
+
+
+def without_comments(text: str) -> str:
+    if "/" not in text:
+        return text
+    return _COMMENT_OR_LITERAL.sub(lambda found: " " if found[0][0] == "/" else found[0], text)
 
 
 def _blank(found: re.Match[str]) -> str:
