@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -103,11 +103,11 @@ class Function:
 @dataclass(frozen=True)
 class Declaration:
     file: "File"
-    kind: Kind
+    kind: Kind = field(compare=False)
     name: Node
-    declarator: Node  # the name, with all that is built on it
-    node: Node
-    scope: Node
+    declarator: Node = field(compare=False)  # the name, with all that is built on it
+    node: Node = field(compare=False)
+    scope: Node = field(compare=False)
 
     @cached_property
     def reach(self) -> Reach:
@@ -127,9 +127,9 @@ class Declaration:
     def value(self) -> Node | None:
         if self.kind == "variable" and self.declarator.type == "function_declarator":
             return child(self.declarator, "parameters")  # as in `dim3 block(size);`
-        field = "value" if self.node.type == "enumerator" else "default_value"
+        role = "value" if self.node.type == "enumerator" else "default_value"
         following = self.declarator.next_named_sibling  # a field may declare several names
-        is_its_own = following in self.node.children_by_field_name(field)
+        is_its_own = following in self.node.children_by_field_name(role)
         return child(self.declarator, "value") or (following if is_its_own else None)
 
 
