@@ -9,7 +9,7 @@ from ..config.settings import Config
 from ..database.database import Database
 from ..errors import ArchgenError, abridged, plural
 from ..files import display
-from .compiler.builds import Build, chip_of, targets_in
+from .compiler.builds import AnyTarget, Build, chip_of, targets_in
 from .compiler.commands import Commands
 from .files import is_compiled, matches_glob
 
@@ -32,8 +32,7 @@ class FileBuilds:
         )
 
     def __call__(self, path: Path) -> list[Build]:
-        relative = self.relative(path)
-        by_glob = [targets for glob, targets, _ in self.globs if matches_glob(relative, glob)]
+        by_glob = self._by_glob(path)
         default = self.default._replace(targets=by_glob[-1]) if by_glob else self.default
         builds = [
             each._replace(
@@ -47,7 +46,12 @@ class FileBuilds:
         return list(dict.fromkeys(map(self._narrowed, builds or [default])))
 
     def has_a_glob(self, path: Path) -> bool:
-        return any(matches_glob(self.relative(path), glob) for glob, _, _ in self.globs)
+        return bool(self._by_glob(path))
+
+    def _by_glob(self, path: Path) -> list[frozenset[AnyTarget]]:
+        """The targets of each entry that matches the file."""
+        relative = self.relative(path)
+        return [targets for glob, targets, _ in self.globs if matches_glob(relative, glob)]
 
     def is_compiled_as_cuda(self, path: Path) -> bool:
         return any(each.targets != frozenset() for each in self.commands.builds_of(path))

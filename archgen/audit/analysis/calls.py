@@ -17,7 +17,17 @@ from ..preprocessor.targets import Mask, union
 from .file import CLASSES, Declaration, File, Function
 from .flow import Flow
 from .names import stated_type, type_of, visible
-from .syntax import ancestors, built_on, child, descendants, name_in, parts, qualifier, text_of
+from .syntax import (
+    ancestors,
+    built_on,
+    child,
+    descendants,
+    is_if_constexpr,
+    name_in,
+    parts,
+    qualifier,
+    text_of,
+)
 
 Identity = tuple[Path, int]  # of a function, in every unit
 
@@ -279,7 +289,7 @@ def _uses_of(file: File, name: str, start: int = 0, end: int | None = None) -> I
 
 def _calls_nothing(node: Node) -> bool:
     """Whether a type that is named within this node is only asked about, or derived from."""
-    is_test = node.type == "condition_clause" and text_of(node.prev_sibling) == "constexpr"
+    is_test = node.type == "condition_clause" and is_if_constexpr(node.parent)
     return is_test or node.type in ("base_class_clause", "static_assert_declaration")
 
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from ..preprocessor.targets import Mask, union
 from .file import File
 from .names import IDENTIFIERS, Names, visible
-from .syntax import ancestors, child, descendants, name_in, parts, text_of
+from .syntax import ancestors, child, descendants, is_if_constexpr, name_in, parts, text_of
 from .values import Values, truth
 
 BUILT_IN_TRAPS = ("__trap", "__brkpt", "__builtin_trap", "__builtin_unreachable", "abort", "exit")
@@ -194,5 +194,5 @@ def _run_once(node: Node) -> Node | None:
 def _condition(file: File, node: Node, holds: bool | None, passes: Mask) -> Condition:
     test = child(node, "condition")
     test = child(test, "value") if test and test.type == "condition_clause" else test
-    is_constexpr = node.children[1].type == "constexpr"
-    return Condition(file, test or node, holds, passes, "constexpr" if is_constexpr else "if")
+    kind: Literal["if", "constexpr"] = "constexpr" if is_if_constexpr(node) else "if"
+    return Condition(file, test or node, holds, passes, kind)

@@ -106,6 +106,10 @@ def text_of(node: Node | None) -> str:
     return " ".join(node.text.decode().split()) if node and node.text else ""
 
 
+def is_if_constexpr(node: Node | None) -> bool:
+    return node is not None and node.type == "if_statement" and node.children[1].type == "constexpr"
+
+
 def ancestors(node: Node) -> Iterator[Node]:
     while parent := node.parent:
         yield (node := parent)

@@ -10,6 +10,7 @@ from ...vendors.nvidia.ptx import is_instance, statements
 from ..preprocessor.expression import tokenize
 from ..preprocessor.includes import header_named
 from ..preprocessor.targets import Mask, TargetSet
+from .code import Span
 from .file import File
 from .names import type_of, visible
 from .syntax import built_on, parts, qualifier
@@ -52,15 +53,20 @@ def uses_between(file: File, start: int, end: int) -> list[Use]:
     return uses[first:last]
 
 
-def _in_asm(file: File) -> Iterator[Use]:
+def _asm_statements(file: File) -> Iterator[tuple[int, Span]]:
+    """The position of each, with the span of its strings."""
     for word in (each for each in _ASM if each in file.names):
         for position in file.code.find(word):
-            if not (template := _TEMPLATE.match(file.code.text, position)):
-                continue
-            reached = file.code.reach(position).maybe & file.targets.everything
-            for text, passes in file.code.readings(*template.span(1), reached).items():
-                found = _opcodes_and_features(file.targets, text) or [("", "")]
-                yield from (Use(position, *each, passes) for each in found)
+            if template := _TEMPLATE.match(file.code.text, position):
+                yield position, template.span(1)
+
+
+def _in_asm(file: File) -> Iterator[Use]:
+    for position, strings in _asm_statements(file):
+        reached = file.code.reach(position).maybe & file.targets.everything
+        for text, passes in file.code.readings(*strings, reached).items():
+            found = _opcodes_and_features(file.targets, text) or [("", "")]
+            yield from (Use(position, *each, passes) for each in found)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -125,15 +131,13 @@ def _of_builtins(file: File) -> Iterator[Use]:
 
 def has_ptx(file: File) -> bool:
     """Whether every pass sees an asm statement with a dotted opcode, which AMD has none of."""
-    starts = (x for word in _ASM if word in file.names for x in file.code.find(word))
     everything = file.targets.everything
-    found = (
-        _TEMPLATE.match(file.code.text, x)
-        for x in starts
-        if file.code.reach(x).sure & everything == everything
+    return any(
+        _DOTTED_OPCODE.match(text)
+        for position, strings in _asm_statements(file)
+        if file.code.reach(position).sure & everything == everything
+        for text in file.code.readings(*strings, everything)
     )
-    texts = (text for x in found if x for text in file.code.readings(*x.span(1), everything))
-    return any(map(_DOTTED_OPCODE.match, texts))
 
 
 def headers_in(file: File) -> Iterator[tuple[int, Use]]:

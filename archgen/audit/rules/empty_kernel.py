@@ -16,7 +16,7 @@ from ..analysis.compiled import Compiled
 from ..analysis.file import File, Function
 from ..analysis.flow import varies
 from ..analysis.splits import splits_by_function
-from ..analysis.syntax import child, parts
+from ..analysis.syntax import child, is_if_constexpr, parts
 from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Reach
@@ -41,7 +41,7 @@ def _forks(file: File) -> Iterator[tuple[Function, dict[int, list[Reach]]]]:
         kernel = file.function_at(mark)
         for node in parts(kernel.body) if kernel else ():
             test = child(node, "condition") if node.type == "if_statement" else None
-            if kernel and test and (node.children[1].type == "constexpr" or varies(file, test)):
+            if kernel and test and (is_if_constexpr(node) or varies(file, test)):
                 found.setdefault(kernel, {})[file.code.offset(node.start_byte)] = []
     yield from found.items()
 
