@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ...vendors.nvidia.targets import Target
@@ -16,6 +17,7 @@ from .file import File, Function
 from .flow import Flow
 from .host_checks import Admitted, HostChecks
 from .index import Index
+from .limits import settings
 from .names import Location, Names
 from .shortfalls import Shortfall
 from .splits import splits
@@ -82,6 +84,12 @@ class Unit:
         self.bodies = Bodies(self.flow)
         self.calls = Calls(self.flow, self.root)
         self.host_checks = HostChecks(self.calls)
+
+    @cached_property
+    def limits_by_chip(self) -> list[str]:
+        """The names of the constants that are meant to hold each GPU's own limit."""
+        found = (x for file in self.files for x in file.remembered(settings, self.values))
+        return sorted({each.name for each in found if each.is_by_chip})
 
     def hit(self, file: File, position: int, targets: Mask, problem: str, mend: str) -> Hit:
         """A hit at a position in the file's code."""

@@ -80,14 +80,10 @@ def _macros(file: File, unit: Unit) -> Iterator[Hit]:
             values = view.values(found[0], offset, unit.wanted | unit.targets.host)
             on_host = next(value for value, x in values.items() if x & unit.targets.host)
             missed = union(x for value, x in values.items() if value not in (None, on_host or 0))
-            function = (
-                function_around(file, offset)
-                if missed & unit.targets.with_the_hosts_toolkit
-                else None
-            )
-            if not function or not function.runs_on_the_host(
-                position := file.code.position(offset)
-            ):
+            if not missed & unit.targets.with_the_hosts_toolkit:
+                continue
+            function, position = function_around(file, offset), file.code.position(offset)
+            if not function or not function.runs_on_the_host(position):
                 continue
             if pattern in ours or any(
                 x.type == "condition_clause" for x in file.nodes_around(position + 1)

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 
 from ..analysis.file import File, Function
 from ..analysis.launches import Launch, launches
-from ..analysis.limits import settings
 from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..preprocessor.source import occurrences
 from ..preprocessor.targets import union
@@ -68,8 +67,7 @@ def _wave_sizes(unit: Unit, file: File, reported: set[Function | None]) -> Itera
                 )
                 reported.add(function)
                 yield hit._replace(cause=Cause(f"that use {name}"))
-    found = (x for each in unit.files for x in each.remembered(settings, unit.values))
-    for name in sorted({each.name for each in found if each.is_by_chip}):
+    for name in unit.limits_by_chip:
         for offset in occurrences(name, file.source.code):
             position = file.code.position(offset)
             function = None if file.source.directive_at(offset) else file.function_at(position)
