@@ -16,7 +16,7 @@ FORMAT = 1
 MAX_BASELINE_BYTES = 64 << 20
 
 _SPACE_BESIDE_PUNCTUATION = re.compile(r"(?<!\w) | (?!\w)")  # which a formatter may change
-_MEND = "write it again with --write-baseline"
+_FIX = "write it again with --write-baseline"
 
 
 class _Entry(NamedTuple):
@@ -62,7 +62,7 @@ class Baseline:
                         raise ArchgenError("copies must be a whole number, with no quotes", place)
                     self._entries.setdefault(key, []).append(_Entry(targets, copies))
                 case _:
-                    raise ArchgenError(f"it needs file, rule, code and targets; {_MEND}", place)
+                    raise ArchgenError(f"it needs file, rule, code and targets; {_FIX}", place)
 
     def sift(self, findings: Sequence[Finding]) -> Sifted:
         """Separates new findings from accepted ones.
@@ -91,7 +91,7 @@ class Baseline:
         new = [each for each in new if not take(each, each.aliases)]
         note = (
             f"{display(self.path)}: note: it does not say how many copies it accepts of the fault "
-            f"at {abridged(uncounted)}, so some may be new; {_MEND}"
+            f"at {abridged(uncounted)}, so some may be new; {_FIX}"
         )
         unused = sum(map(len, left.values()))
         return Sifted(new, len(findings) - len(new), unused, [note] if uncounted else [])
@@ -103,7 +103,7 @@ def _breadth(entry: _Entry) -> tuple[int, float]:
 
 def _entries(path: Path) -> list[Any]:
     place = Place(display(path), 1)
-    match read_input(path, MAX_BASELINE_BYTES).json(_MEND):
+    match read_input(path, MAX_BASELINE_BYTES).json(_FIX):
         case {"archgen_baseline": int(written)} if written > FORMAT:
             raise ArchgenError(
                 f"this archgen reads baselines of format {FORMAT}; upgrade it", place
@@ -112,7 +112,7 @@ def _entries(path: Path) -> list[Any]:
             return entries
         case {"archgen_baseline": _, "findings": list()}:
             raise ArchgenError(f"archgen_baseline must be a whole number; write {FORMAT}", place)
-    raise ArchgenError(f"this is no baseline; {_MEND}", place)
+    raise ArchgenError(f"this is no baseline; {_FIX}", place)
 
 
 def _key(baseline: Path, fault: Fault) -> Fault:

@@ -36,7 +36,7 @@ class Finding(NamedTuple):
     rule: str
     targets: tuple[str, ...]
     message: str
-    mend: str
+    fix: str
     code: str  # the line
     width: int  # of the line
     copies: int  # of the fault, which this finding stands for
@@ -86,7 +86,7 @@ class Findings:
                 Fault(x.path.as_posix(), rule.name, x.line_text(at)) for x, at in hit.also_at
             )
             finding = Finding(
-                file, line, rule.name, (), hit.problem, hit.mend, code, width, hit.copies
+                file, line, rule.name, (), hit.problem, hit.fix, code, width, hit.copies
             )
             own[key] = _Sighting(
                 finding._replace(cause=hit.cause, aliases=tuple(aliases)),
@@ -157,7 +157,7 @@ def _joined(rule: Rule, sightings: list[_Sighting]) -> Finding:
         entries[_ENTRIES_SHOWN:] = [f"# and likewise for {plural(hidden, 'more file')}"]
     return finding._replace(
         targets=tuple(names),
-        mend="\n".join([finding.mend, *entries]),
+        fix="\n".join([finding.fix, *entries]),
         copies=max(each.finding.copies for each in sightings),
         aliases=tuple(dict.fromkeys(x for each in sightings for x in each.finding.aliases)),
     )

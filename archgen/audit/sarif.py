@@ -49,7 +49,7 @@ def _results(findings: Sequence[Finding]) -> Iterator[dict[str, Any]]:
             "endLine": line,
             "endColumn": finding.width + 1,
         }
-        text = f"{finding.message} ({', '.join(finding.targets)}); {finding.mend}"
+        text = f"{finding.message} ({', '.join(finding.targets)}); {finding.fix}"
         yield {
             "ruleId": finding.rule,
             "level": "warning",

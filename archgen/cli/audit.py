@@ -83,8 +83,8 @@ def run(args: Namespace) -> int:
     else:
         for each in report.findings:
             print(f"{each.file}:{each.line}: {each.rule}: {each.message}")
-            mend = each.mend.replace("\n", "\n    ")
-            print(f"  targets: {', '.join(each.targets)}\n  mend: {mend}")
+            fix = each.fix.replace("\n", "\n    ")
+            print(f"  targets: {', '.join(each.targets)}\n  fix: {fix}")
     for message in messages:
         tell(message)
     tell("; ".join(summary) if paths else "every file is excluded, so nothing was audited")
@@ -128,8 +128,9 @@ def _why_nothing_was_judged(report: Report, stage: Stage | None, tree: Tree) -> 
 
 
 def _as_json(finding: Finding) -> dict[str, object]:
-    record = finding._asdict() | {"message": f"{finding.message}; {finding.mend}"}
-    return {key: record[key] for key in ("file", "line", "rule", "targets", "message", "mend")}
+    record = {key: getattr(finding, key) for key in ("file", "line", "rule", "targets")}
+    # "mend" is the released name of the fix.
+    return record | {"message": f"{finding.message}; {finding.fix}", "mend": finding.fix}
 
 
 def _stage(args: Namespace, warn: Callable[[str], None]) -> Stage | None:

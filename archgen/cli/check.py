@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
         print(f"{display(each.path)}: {_EXPLANATIONS[each.state]}")
         if each.found and each.wanted:
             print(*unified_diff(display(each.path), each.found, each.wanted), sep="\n")
-    print(f"\nTo mend it, run: {_command_that_fixes(args, {each.state for each in found})}")
+    print(f"\nTo fix it, run: {_command_that_fixes(args, {each.state for each in found})}")
     return 1
 
 

@@ -195,7 +195,7 @@ def _parse(source: Input) -> dict[str, Any]:
         position = [int(number) for number in re.findall(r"\d+", where)]
         line, column = position or (len(text.splitlines()), 0)
         written = text.split("\n")[line - 1].removesuffix("\r")
-        fix = syntax_fix(written, "write paths with /" if "\\" in written else "mend this line")
+        fix = syntax_fix(written, "write paths with /" if "\\" in written else "correct this line")
         place = Place(source.name, line, column)
         raise ArchgenError(f"not valid TOML: {problem}; {fix}", place) from None
     except (RecursionError, ValueError):

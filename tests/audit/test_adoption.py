@@ -65,7 +65,7 @@ def test_a_second_compile_error_in_a_function_is_new(cli, write):
     assert "2 lines in this function" in cli(*command, "--baseline=known.json", status=1).out
 
 
-def test_a_further_target_is_new_and_a_mended_fault_is_counted(cli, write):
+def test_a_further_target_is_new_and_a_fixed_fault_is_counted(cli, write):
     write("a.cu", BOUND)
     cli("audit", ".", "--targets=8.6;8.9", "--write-baseline", "known.json")
     cli("audit", ".", "--targets=8.6", "--baseline", "known.json")
@@ -131,10 +131,10 @@ def test_a_baseline_that_was_edited_by_hand(cli, write):
     text = Path("b.json").read_text()
     write("b.json", text.replace("__global__ ", " __global__\u00a0").replace(",4", ", 4"))
     cli(*command, "--baseline=b.json")
-    for damaged, mend in (
+    for damaged, fix in (
         (f"// ours\n{text}", "JSON has no comments"),
         (text.replace("}\n]", "},\n]"), "comma"),
         (f"```json\n{text}```", "Markdown fence"),
     ):
         write("b.json", damaged)
-        assert mend in cli(*command, "--baseline=b.json", status=2).err
+        assert fix in cli(*command, "--baseline=b.json", status=2).err

@@ -111,7 +111,7 @@ def test_a_function_with_no_guard_gets_one_finding_for_each_feature(audit):
     assert "2 statements" in findings[0]["message"]
 
 
-def test_a_mend_uses_the_projects_prefix(audit, write):
+def test_a_fix_uses_the_projects_prefix(audit, write):
     write("archgen.toml", 'output = [{dir = "a", preset = "vllm"}, {dir = "b", prefix = "ACME"}]')
     assert "#if ACME_HAS(WGMMA)" in audit(guarded("__CUDA_ARCH__ >= 900", WGMMA))[0]["mend"]
 
@@ -120,21 +120,21 @@ def test_a_mend_uses_the_projects_prefix(audit, write):
     "config",
     ["", 'output = [{dir = "a", preset = "vllm"}]', 'output = [{dir = "a", preset = "comfy"}]'],
 )
-def test_a_mend_names_no_macro_that_the_project_lacks(audit, write, config):
+def test_a_fix_names_no_macro_that_the_project_lacks(audit, write, config):
     write("archgen.toml", config)
     wait = guarded("__CUDA_ARCH__ >= 750", 'asm("cp.async.wait_all;");')
     bounds = "__global__ void __launch_bounds__(1024, 2) k() {}\n"
     text = wait + guarded("__CUDA_ARCH__ >= 900", WGMMA) + bounds + ladder(DEFINE)
-    mends = [each["mend"] for each in audit(text)]
-    assert mends[:2] == [
+    fixes = [each["mend"] for each in audit(text)]
+    assert fixes[:2] == [
         "guard it with #if __CUDA_ARCH__ >= 800",
         "let its guard admit only sm_90a",
     ]
-    assert len(mends) == 4
-    assert "ARCHGEN_" not in " ".join(mends)
+    assert len(fixes) == 4
+    assert "ARCHGEN_" not in " ".join(fixes)
 
 
-def test_a_mend_names_the_macros_of_headers_that_were_rendered_by_hand(cli, audit):
+def test_a_fix_names_the_macros_of_headers_that_were_rendered_by_hand(cli, audit):
     cli("render", "--out=gpu", "--prefix=ACME")
     (finding,) = audit('#include "gpu/arch.h"\n' + ladder(DEFINE), rule="wrong-limit")
     assert finding["mend"] == "use ACME_MAX_THREADS_PER_SM"
@@ -173,7 +173,7 @@ def test_targets_narrow_the_report_and_not_the_reasoning(audit):
 
 
 @pytest.mark.parametrize(
-    ("condition", "mend"),
+    ("condition", "fix"),
     [
         ("__CUDA_ARCH__ == 90", "write 900"),
         ("__CUDA_ARCH__ == 8600", "write 860"),
@@ -185,9 +185,9 @@ def test_targets_narrow_the_report_and_not_the_reasoning(audit):
         ("0\n#elif __CUDA_ARCH_SPECIFIC__ == 90", "write 900"),
     ],
 )
-def test_impossible_values(audit, condition, mend):
+def test_impossible_values(audit, condition, fix):
     (finding,) = audit(f"#define ALIAS __CUDA_ARCH__\n#if {condition}\n#endif")
-    assert (finding["rule"], mend in finding["message"]) == ("impossible-arch", True)
+    assert (finding["rule"], fix in finding["message"]) == ("impossible-arch", True)
 
 
 @pytest.mark.parametrize(

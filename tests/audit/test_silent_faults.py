@@ -94,7 +94,7 @@ def test_a_blackwell_number_without_its_zero(audit, number):
     assert f"{number}0" in finding["mend"]
 
 
-def test_guards_that_one_switch_mends_are_one_finding(audit):
+def test_guards_that_one_switch_fixes_are_one_finding(audit):
     switch = "#if __CUDA_ARCH__ == 900\n#define FAST\n#endif\n"
     uses = "\n".join(reduction("defined(FAST)").replace(" f(", f" f{n}(") for n in range(5))
     (finding,) = audit(switch + uses, TARGETS)

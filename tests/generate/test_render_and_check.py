@@ -65,14 +65,14 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("state", DAMAGE)
-def test_check_fails_writes_nothing_and_names_the_mend(cli, out, state):
+def test_check_fails_writes_nothing_and_names_the_fix(cli, out, state):
     clean = snapshot(out)
     DAMAGE[state](out / "arch.h")
     damaged = snapshot(out)
     report = cli("check", *OUT, status=1).out
     assert state in report
     assert snapshot(out) == damaged
-    cli(*shlex.split(report.partition("To mend it, run: archgen")[2]))
+    cli(*shlex.split(report.partition("To fix it, run: archgen")[2]))
     assert snapshot(out) == clean
 
 

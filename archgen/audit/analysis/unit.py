@@ -41,7 +41,7 @@ class Hit(NamedTuple):
     offset: int
     targets: Mask
     problem: str
-    mend: str
+    fix: str
     doubt: str = ""  # if there is one, this is a note
     function: Function | None = None
     # A helper that no code in this unit calls. The hit stands only if no other unit calls it.
@@ -91,11 +91,11 @@ class Unit:
         found = (x for file in self.files for x in file.remembered(settings, self.values))
         return sorted({each.name for each in found if each.is_by_chip})
 
-    def hit(self, file: File, position: int, targets: Mask, problem: str, mend: str) -> Hit:
+    def hit(self, file: File, position: int, targets: Mask, problem: str, fix: str) -> Hit:
         """A hit at a position in the file's code."""
         first, *others = self.names.locations(file, position)
         function = file.function_at(position)
-        return Hit(*first, targets, problem, mend, function=function, also_at=tuple(others))
+        return Hit(*first, targets, problem, fix, function=function, also_at=tuple(others))
 
     def is_a_fault(self, shortfall: Shortfall) -> bool:
         file, path = shortfall.file, shortfall.path

@@ -15,8 +15,8 @@ from ..analysis.unit import Hit, Rule, Unit
 from ..compiler.verdict import Error
 from ..preprocessor.targets import Mask, union
 
-_MEND = "guard it, or do not build this file for those targets"
-_MEND_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is not defined"
+_FIX = "guard it, or do not build this file for those targets"
+_FIX_ON_THE_HOST = "make it compile for the host too, where __CUDA_ARCH__ is not defined"
 
 
 def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
@@ -35,9 +35,9 @@ def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
     for each in filter(unit.is_a_fault, unit.shortfalls):
         key = _key(Line(each.file, each.locations[-1].offset, each.function))
         reported[key] = reported.get(key, 0) | each.passes
-    passes = [(passing | failing, compiled.host_errors, "nvcc's host pass", _MEND_ON_THE_HOST)]
-    passes += [(x & failing, each.errors, "nvcc", _MEND) for x, each in compiled.verdicts.items()]
-    for targets, errors, who, mend in passes:
+    passes = [(passing | failing, compiled.host_errors, "nvcc's host pass", _FIX_ON_THE_HOST)]
+    passes += [(x & failing, each.errors, "nvcc", _FIX) for x, each in compiled.verdicts.items()]
+    for targets, errors, who, fix in passes:
         by_function: dict[object, dict[Line, Error]] = {}
         for line, innermost, error in _located(unit, compiled, errors):
             if all(targets & ~reported.get(_key(each), 0) for each in (line, innermost)):
@@ -48,7 +48,7 @@ def check(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
             problem = f"{who} stops here: {error.message}"
             if len(own) > 1:
                 problem += f" ({len(own)} lines in this function)"
-            hit = Hit(line.file.source, line.start, targets, problem, mend, copies=len(own))
+            hit = Hit(line.file.source, line.start, targets, problem, fix, copies=len(own))
             yield hit._replace(made_from=frozenset(re.findall(r'#error|\w+(?=")', error.message)))
 
 

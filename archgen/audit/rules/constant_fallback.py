@@ -17,7 +17,7 @@ from ..analysis.splits import splits_by_function
 from ..analysis.unit import Cause, Hit, Rule, Unit
 from ..preprocessor.targets import Mask
 
-_MEND = "compute the result another way, or trap"
+_FIX = "compute the result another way, or trap"
 
 
 def _fallbacks(file: File, unit: Unit) -> Iterator[tuple[Function, int, Mask]]:
@@ -40,7 +40,7 @@ def check(unit: Unit) -> Iterator[Hit]:
                     f"{function.name} ignores its arguments here, "
                     f"and {kernel.name} goes on with this constant"
                 )
-                hit = unit.hit(file, position, reaching, problem, _MEND)
+                hit = unit.hit(file, position, reaching, problem, _FIX)
                 hit = hit._replace(cause=Cause("in this file", 3, file.source.path.as_posix()))
                 older = unit.targets.older_than(unit.bodies.of(function).working)
                 admitted = unit.host_checks.into(kernel)

@@ -21,7 +21,7 @@ from ..analysis.unit import Hit, Rule, Unit
 from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Reach
 
-_MEND = "widen its guard, or let the host launch it only where it has a body"
+_FIX = "widen its guard, or let the host launch it only where it has a body"
 
 
 class _Gap(NamedTuple):
@@ -78,7 +78,7 @@ def check(unit: Unit) -> Iterator[Hit]:
                     if (x := unit.bodies.of(function).guess) and traps
                     else ""
                 )
-                hit = Hit(file.source, offset, passes, problem, _MEND, is_refused=traps)
+                hit = Hit(file.source, offset, passes, problem, _FIX, is_refused=traps)
                 if kernel is not function and len(unit.names.functions(function.name)) > 1:
                     hit = hit._replace(doubt=f"another {function.name} may be the one it calls")
                 reported[kernel] = reported.get(kernel, 0) | passes
@@ -130,7 +130,7 @@ def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
         for activity, targets in activities.items() if working or has_guard or is_working else ():
             idle = targets & ~working & ~union(x.targets for x in told if x.function is kernel)
             source, offset = (file.source, start) if file in unit.audited else (unit.root.source, 0)
-            hit = Hit(source, offset, idle, f"{kernel.name} {activity}", _MEND)
+            hit = Hit(source, offset, idle, f"{kernel.name} {activity}", _FIX)
             # A check is not followed through a library's classes.
             is_checked = file not in unit.audited and "major" in unit.root.source.names
             judged = _judge(unit, hit, kernel, working, activity == "only traps")

@@ -69,8 +69,8 @@ def _misused(file: File, unit: Unit, prefix: str, features: dict[str, str]) -> I
         if name in features and is_ifdef and is_alone:
             lacking = passes & unit.targets.lacking(features[name])
             problem = f"{macro} is always defined, as 0 or 1"
-            mend = f"write #if {_spelled(unit, prefix, name)}"
-            yield Hit(file.source, offset, lacking or passes, problem, mend)
+            fix = f"write #if {_spelled(unit, prefix, name)}"
+            yield Hit(file.source, offset, lacking or passes, problem, fix)
         elif name not in features and is_undefined and not _is_the_projects(file, unit, macro):
             meant = suggestion(name, features, likeness=0.7)
             if meant or not is_ifdef:  # else it is the build's own switch
@@ -86,23 +86,23 @@ def _misspelt(file: File, unit: Unit, prefix: str, features: dict[str, str]) -> 
             continue
         (meaning, _), *_ = file.view.lookup_at(offset)(f"{prefix}_HAS")
         if isinstance(meaning, Macro) and f"{prefix}_DETAIL_HAS_" in meaning.body:  # not its own
-            mend = _correction(unit, prefix, suggestion(name.upper(), features, likeness=0.7))
+            fix = _correction(unit, prefix, suggestion(name.upper(), features, likeness=0.7))
             problem = f"{name} is no feature, so {found[0]} does not compile"
-            yield Hit(file.source, offset, passes, problem, mend)
+            yield Hit(file.source, offset, passes, problem, fix)
 
 
 def _not_included(
     file: File, unit: Unit, directive: Directive, macro: str, features: dict[str, str]
 ) -> Hit:
     passes = tested_in(file, directive.start) & unit.wanted
-    mend = "include arch.h before this line"
+    fix = "include arch.h before this line"
     prefix, _, name = macro.rpartition("_HAS_")
     if prefix and name in features:
         passes &= ~unit.targets.lacking(features[name])  # on the others, 0 is right
         if (spelled := _spelled(unit, prefix, name)) != macro:
-            mend += f", and write {spelled}, which cannot be false by mistake"
+            fix += f", and write {spelled}, which cannot be false by mistake"
     problem = f"nothing defines {macro} here, so it is 0 on every GPU"
-    return Hit(file.source, directive.start, passes, problem, mend)
+    return Hit(file.source, directive.start, passes, problem, fix)
 
 
 def _is_the_projects(file: File, unit: Unit, macro: str) -> bool:

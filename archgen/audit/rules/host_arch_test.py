@@ -28,7 +28,7 @@ from ..preprocessor.targets import Mask, union
 _DECLARES = re.compile(r"\b(?:__global__|constexpr|const|using|typedef|struct|class|enum)\b")
 _CODE_LINE = re.compile(r"(?<!\\)\n[ \t]*[^#\s]")
 _OPEN_TEST = re.compile(r"(?:if|while|switch)\b[^;{}]*+\Z")
-_MEND = "ask the device at run time, as with cudaDeviceGetAttribute"
+_FIX = "ask the device at run time, as with cudaDeviceGetAttribute"
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
@@ -40,7 +40,7 @@ def check(file: File, unit: Unit) -> Iterator[Hit]:
         is_on_the_host = function and function.runs_on_the_host(file.code.position(split.start))
         if function and is_on_the_host and (missed := _missed(file, unit, split) & unit.wanted):
             problem = f"{function.name} runs on the host, where this test is the same for all GPUs"
-            yield Hit(file.source, split.start, missed, problem, _MEND)
+            yield Hit(file.source, split.start, missed, problem, _FIX)
     yield from _macros(file, unit)
     if unit.root.source.path.suffix in (".cu", ".hip") and unit.wanted:
         yield from _errors(file, unit)
@@ -90,8 +90,8 @@ def _macros(file: File, unit: Unit) -> Iterator[Hit]:
             ):
                 problem = f"{found[0]} is {on_host or 0} in a host function, whatever the GPU"
                 has_target = unit.advice.macro("ARCH") and "_HAS" in pattern and "_HAS" in found[0]
-                mend = "use has(loaded_target(), Feature::...)" if has_target else _MEND
-                yield Hit(file.source, offset, missed, problem, mend)
+                fix = "use has(loaded_target(), Feature::...)" if has_target else _FIX
+                yield Hit(file.source, offset, missed, problem, fix)
 
 
 def _errors(file: File, unit: Unit) -> Iterator[Hit]:
@@ -103,8 +103,8 @@ def _errors(file: File, unit: Unit) -> Iterator[Hit]:
             problem = (
                 "the host pass has no architecture, so it stops at this #error for every target"
             )
-            mend = f"start its condition with defined({targets.device_macro}) &&"
-            hit = Hit(file.source, directive.start, unit.wanted, problem, mend)
+            fix = f"start its condition with defined({targets.device_macro}) &&"
+            hit = Hit(file.source, directive.start, unit.wanted, problem, fix)
             yield hit._replace(subjects=frozenset(["#error"]))
 
 
@@ -120,8 +120,8 @@ def _hidden(file: File, unit: Unit) -> Iterator[Hit]:
         declared = {name for each in branches for name in declared_in(file, each)}
         if needed := sorted(name for name in declared if _is_missed_by_the_host(unit, file, name)):
             problem = f"the host pass skips this code, but host functions use {abridged(needed)}"
-            mend = "declare it for every pass, and guard only what is inside the kernel's body"
-            yield Hit(file.source, start, unit.wanted, problem, mend, subjects=frozenset(needed))
+            fix = "declare it for every pass, and guard only what is inside the kernel's body"
+            yield Hit(file.source, start, unit.wanted, problem, fix, subjects=frozenset(needed))
 
 
 def _is_missed_by_the_host(unit: Unit, own: File, name: str) -> bool:

@@ -43,12 +43,12 @@ def check(unit: Unit) -> Iterator[Hit]:
 
 
 def _hit(unit: Unit, file: File, position: int, targets: Mask, problem: str) -> Hit:
-    mend = "ask for fewer blocks there; `archgen render` writes a macro that does"
+    fix = "ask for fewer blocks there; `archgen render` writes a macro that does"
     if macro := unit.advice.macro("LAUNCH_BOUNDS"):
-        mend = f"use {macro}(threads, blocks), which lowers it to fit"
+        fix = f"use {macro}(threads, blocks), which lowers it to fit"
     spans = file.code.arguments(position + len(_BOUNDS))
     made_from = frozenset(x for span in spans for x in unit.names.spelled_behind(file, span))
-    return unit.hit(file, position, targets, problem, mend)._replace(made_from=made_from)
+    return unit.hit(file, position, targets, problem, fix)._replace(made_from=made_from)
 
 
 def refuted(hit: Hit, compiled: Compiled) -> Mask:

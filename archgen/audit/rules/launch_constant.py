@@ -20,7 +20,7 @@ from ..preprocessor.targets import union
 
 _OF_THE_DEVICE = ("warpSize", "__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__")
 _ASK = "ask the device for its warpSize at run time"
-_MEND = 'choose at run time, as a table under "tunings" does, or give it one value'
+_FIX = 'choose at run time, as a table under "tunings" does, or give it one value'
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
@@ -49,7 +49,7 @@ def _judge(unit: Unit, file: File, launch: Launch) -> Iterator[Hit]:
         ):
             on_device = " or ".join(str(x) for x, passes in others.items() if passes & unit.wanted)
             problem = f"{name} sizes this launch with {on_host}, but kernels see {on_device}"
-            hit = unit.hit(file, launch.position, differing & unit.wanted, problem, _MEND)
+            hit = unit.hit(file, launch.position, differing & unit.wanted, problem, _FIX)
             yield hit._replace(cause=Cause(f"that use {name}"))
 
 

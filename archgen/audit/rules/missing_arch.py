@@ -23,7 +23,7 @@ from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Chain
 
 _RANGES = frozenset(("<", ">", "<=", ">=", "!="))
-_MEND = 'name them, or set the value in YAML under "macros" and use that macro'
+_FIX = 'name them, or set the value in YAML under "macros" and use that macro'
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
@@ -42,7 +42,7 @@ def _fallen_to_the_default(file: File, unit: Unit, chain: Chain) -> Hit:
     start, default = chain.branches[-1].directive.start, branches_of(chain)[-1]
     fallen = default.reach.sure & (unit.requested if unit.are_targets_known else unit.wanted)
     problem = "this ladder of equalities lets known architectures fall to its default"
-    hit = Hit(file.source, start, fallen, problem, _MEND)
+    hit = Hit(file.source, start, fallen, problem, _FIX)
     # For a limit we know whether the default is right, and it is no fault where it is.
     found = file.remembered(settings, unit.values)
     if limits := [x for x in found if x.start < chain.end and start <= x.offset]:
@@ -75,7 +75,7 @@ def _left_without(file: File, unit: Unit, chain: Chain, is_by_equality: bool) ->
         if undefined := _undefined(file, chain, name, fallen, is_by_equality):
             problem = f"this chain has no #else, so {name} is not defined for other targets"
             start = chain.branches[0].directive.start
-            yield Hit(file.source, start, undefined, problem, _MEND, subjects=names)
+            yield Hit(file.source, start, undefined, problem, _FIX, subjects=names)
             return
 
 

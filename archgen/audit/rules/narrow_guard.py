@@ -99,11 +99,11 @@ def _hit(unit: Unit, file: File, guard: _Guard, missed: Mask) -> Hit:
     features = [each.feature for each in needs]
     problem = f"this guard shuts out targets that have {' and '.join(features)}"
     has_macros = all(map(unit.advice.feature_test, features))
-    mend = unit.advice.guard_for(features) if has_macros else "let it admit them too"
+    fix = unit.advice.guard_for(features) if has_macros else "let it admit them too"
     chip = unit.only_chip(missed)
     same = f"that test {guard.switch}" if guard.switch else f"like it in {file.source.path.name}"
     cause = Cause(f"that leave out {chip}" if chip else same)
-    return Hit(file.source, guard.offset, missed, problem, mend, cause=cause)
+    return Hit(file.source, guard.offset, missed, problem, fix, cause=cause)
 
 
 RULE = Rule(

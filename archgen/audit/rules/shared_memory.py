@@ -19,7 +19,7 @@ from ..analysis.launches import launches, opt_ins
 from ..analysis.unit import Hit, Rule, Unit, asking_alike
 from ..preprocessor.targets import Mask, union
 
-_MEND = 'compare it with sharedMemPerBlockOptin, or let a table under "tunings" choose a size'
+_FIX = 'compare it with sharedMemPerBlockOptin, or let a table under "tunings" choose a size'
 
 
 def check(unit: Unit) -> Iterator[Hit]:
@@ -114,7 +114,7 @@ def _judge_request(unit: Unit, file: File, position: int, size: Node) -> Iterato
     (asked,) = unit.values.of(file, file.span_of(size), unit.targets.host)
     limits = [each.architecture.max_shared_memory_per_block for each in unit.targets.infos]
     if too_small := unit.wanted & union(1 << n for n, x in enumerate(limits) if x < (asked or 0)):
-        hit = unit.hit(file, position, too_small, "", _MEND)
+        hit = unit.hit(file, position, too_small, "", _FIX)
         names = unit.names.spelled_behind(file, file.span_of(size))
         hit = hit._replace(cause=asking_alike(hit, f"{asked:,} bytes", names))
         fitting = unit.wanted & ~too_small

@@ -23,9 +23,9 @@ def check(unit: Unit) -> Iterator[Hit]:
         hit = _hit(unit, each)
         if unit.one_chip and each.is_bare and unit.is_a_fault(each):
             lead = root if root in bare else bare[0]
-            mend, entry = unit.advice.build_only_for(unit.one_chip)
+            fix, entry = unit.advice.build_only_for(unit.one_chip)
             cause = Cause("with no guard", 2, lead.path.as_posix(), folder if lead is root else "")
-            yield hit._replace(targets=each.passes, mend=mend, entry=entry, cause=cause)
+            yield hit._replace(targets=each.passes, fix=fix, entry=entry, cause=cause)
         elif unit.is_a_fault(each):
             yield hit
         elif each.path.doubt and not each.uncalled and unit.is_built:
@@ -44,9 +44,9 @@ def _hit(unit: Unit, shortfall: Shortfall) -> Hit:
         problem += f" ({shortfall.copies} statements in this function)"
     if len(path := dict.fromkeys(shortfall.path.names)) > 1:
         problem += f", by {' -> '.join(path)}"
-    mend = unit.advice.guard_for(features)
+    fix = unit.advice.guard_for(features)
     if not shortfall.is_guarded:
-        mend += f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
+        fix += f", or narrow the file's targets with `archgen flags --needs {','.join(features)}`"
     alike = f"that need {' or '.join(features)} in this file"
     is_own = shortfall.is_bare and shortfall.file is unit.root
     folder = location.source.folder.as_posix() if is_own else ""
@@ -55,7 +55,7 @@ def _hit(unit: Unit, shortfall: Shortfall) -> Hit:
         *location,
         0 if is_only_slow and not unit.are_targets_known else shortfall.passes & unit.wanted,
         problem,
-        mend,
+        fix,
         uncalled=shortfall.uncalled,
         cause=cause,
         copies=shortfall.copies,

@@ -38,7 +38,7 @@ def _hit(file: File, unit: Unit, setting: Setting, wrong: Mask) -> Hit:
         for x in limits
     )
     problem = f"{setting.name} is {setting.value}, but the limit is {rights}"
-    hit = Hit(file.source, setting.offset, wrong, problem, _mend(unit, field, scale))
+    hit = Hit(file.source, setting.offset, wrong, problem, _fix(unit, field, scale))
     cause = Cause(
         f"wrong on {', '.join(targets.architectures(wrong))}", 2, file.source.path.as_posix()
     )
@@ -46,7 +46,7 @@ def _hit(file: File, unit: Unit, setting: Setting, wrong: Mask) -> Hit:
     return hit._replace(cause=cause, subjects=frozenset([setting.name]), made_from=made_from)
 
 
-def _mend(unit: Unit, field: str, scale: int = 1) -> str:
+def _fix(unit: Unit, field: str, scale: int = 1) -> str:
     if macro := unit.advice.macro(field.upper()):
         return f"use {macro} / {scale}" if scale > 1 else f"use {macro}"
     return "correct it; `archgen render` writes a macro with every GPU's limit"
@@ -74,7 +74,7 @@ def _tests_of_the_wave_macro(file: File, unit: Unit, found: list[Setting]) -> It
             problem = f"ROCm 7 and clang 22 do not define {macro[0]}, so this test takes it for 0"
             subjects = frozenset(f"{file.source.path}:{each.name}" for each in inside)
             yield Hit(
-                file.source, test.start, wrong, problem, _mend(unit, "warp_size"), subjects=subjects
+                file.source, test.start, wrong, problem, _fix(unit, "warp_size"), subjects=subjects
             )
 
 
