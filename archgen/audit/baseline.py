@@ -38,7 +38,8 @@ class Sifted(NamedTuple):
 def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     if path.is_file() and path.stat().st_size and b'"archgen_baseline"' not in path.read_bytes():
         raise ArchgenError(
-            "this is no baseline, so it is kept; name another file", Place(display(path))
+            "this file is not a baseline, so it is left as it is; name another file",
+            Place(display(path)),
         )
     keyed = sorted((_key(path, each.fault), each.targets, each.copies) for each in findings)
     entries = [json.dumps(key._asdict() | {"targets": x, "copies": n}) for key, x, n in keyed]
@@ -112,7 +113,7 @@ def _entries(path: Path) -> list[Any]:
             return entries
         case {"archgen_baseline": _, "findings": list()}:
             raise ArchgenError(f"archgen_baseline must be a whole number; write {FORMAT}", place)
-    raise ArchgenError(f"this is no baseline; {_FIX}", place)
+    raise ArchgenError(f"this file is not a baseline; {_FIX}", place)
 
 
 def _key(baseline: Path, fault: Fault) -> Fault:

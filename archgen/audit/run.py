@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..config.guesses import Guesses
 from ..database.database import Database
+from ..generate.banner import generated_name
 from ..model.versions import Version
 from ..progress import counted
 from .analysis.advice import Advice
@@ -50,6 +51,7 @@ class Report(NamedTuple):
     findings: list[Finding]
     notes: list[str]
     read: int  # of the files that were asked about
+    generated: int  # those of them that archgen rendered
     skipped: int
     unevaluated: int  # guards
     unparsed: int  # functions
@@ -99,10 +101,11 @@ class Auditor:
     def audit(self) -> Report:
         """Audits every file. A header is a unit of its own only if no earlier unit included it."""
         paths = sorted(self.paths, key=lambda path: not is_compiled(path))
-        read = 0
+        read = generated = 0
         for path in counted(paths, len(paths), "file"):
             if source := self.library.read(path):
                 read += 1
+                generated += generated_name(source.text) is not None
                 for build in self.project.builds_of(path):
                     for is_hip in _languages(build):
                         self._audit_unit(path, source, build, is_hip)
@@ -115,6 +118,7 @@ class Auditor:
             findings,
             self._notes + notes,
             read,
+            generated,
             self.library.skipped,
             len(self._unevaluated),
             len(self._unparsed),
@@ -150,7 +154,9 @@ class Auditor:
         else:
             self._report(unit, hits)
         if self.stage and is_hip:
-            self.warn("note: --compile runs only nvcc, so AMD's targets are judged by the text")
+            self.warn(
+                "note: --compile runs only nvcc, so AMD's targets are audited without a compiler"
+            )
         if build.targets != frozenset():
             # A header that no target is known to get to is still to be judged.
             judged = (x for x in reading.views if x.at(0).sure and unit.wanted)
@@ -223,7 +229,7 @@ class Auditor:
         self._missing |= reading.missing
         if reading.missing:
             for file in audited:
-                self._unevaluated.update((file.source.path, each) for each in file.view.assumed)
+                self._count_unevaluated(file.source, file.view.assumed)
 
         requested = _requested(targets, build)
         if build.targets is not None and (stopped := requested & reading.stopped):
@@ -296,7 +302,7 @@ class Auditor:
 
     def _new_file(self, view: View, targets: TargetSet) -> File:
         if self.library.is_in_tree(view.source):
-            self._unevaluated.update((view.source.path, offset) for offset in view.unevaluated)
+            self._count_unevaluated(view.source, view.unevaluated)
             if doubt := next((x for x in view.not_included if not x.is_certain), None):
                 self._notes.append(
                     f"{view.source.path.as_posix()}:{view.source.line(doubt.directive.start)}: "
@@ -304,9 +310,14 @@ class Auditor:
                 )
         for offset, problem in view.problems:
             where = f"{view.source.path.as_posix()}:{view.source.line(offset)}"
-            self.warn(f"{where}: {problem}; findings in this file may be off")
+            self.warn(f"{where}: {problem}; findings in this file may be wrong")
         self._files[view] = File(view, targets)
         return self._files[view]
+
+    def _count_unevaluated(self, source: Source, offsets: Collection[int]) -> None:
+        """Counts those guards, unless they are in one of archgen's own headers."""
+        if offsets and generated_name(source.text) not in self.project.headers:
+            self._unevaluated.update((source.path, offset) for offset in offsets)
 
     def _check(self, unit: Unit) -> Iterator[tuple[Rule, Hit]]:
         circumstances = (unit.requested, unit.wanted, unit.are_targets_known)
@@ -324,7 +335,7 @@ def _excused(unit: Unit, rule: Rule, hit: Hit) -> Hit:
     """With no targets given, a fault of plain targets alone may never be built."""
     may_want_a = rule.names_variants and not unit.are_targets_known
     if may_want_a and hit.targets == unit.targets.with_an_a_variant(hit.targets):
-        return hit._replace(doubt=hit.doubt or "building for the `a` target would do")
+        return hit._replace(doubt=hit.doubt or "it is right if you build for the `a` target")
     return hit
 
 

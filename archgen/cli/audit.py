@@ -74,7 +74,7 @@ def run(args: Namespace) -> int:
         if unused:
             summary.insert(1, f"{unused} listed there but not found")
     report = report._replace(findings=merged(report.findings))
-    summary.insert(0, f"{plural(len(report.findings), 'finding')} in {plural(report.read, 'file')}")
+    summary.insert(0, f"{plural(len(report.findings), 'finding')} in {_files_read(report)}")
 
     if args.format == "json":
         print_json(list(map(_as_json, report.findings)))
@@ -122,7 +122,7 @@ def _why_nothing_was_judged(report: Report, stage: Stage | None, tree: Tree) -> 
     if report.has_judged or report.findings:
         return None
     if report.for_hip:
-        left_out = f"nothing was audited: {plural(report.for_hip, 'file')} for HIP alone left out"
+        left_out = f"nothing was audited: {plural(report.for_hip, 'file')} left out as HIP only"
         return None if tree.may_be_all_left_out else left_out
     return "nothing was audited: no file is compiled as CUDA for any of the targets"
 
@@ -141,6 +141,13 @@ def _stage(args: Namespace, warn: Callable[[str], None]) -> Stage | None:
     return Stage(Nvcc(args.nvcc), max(args.jobs or os.cpu_count() or 1, 1), warn)
 
 
+def _files_read(report: Report) -> str:
+    """Counts the user's own files, or the generated ones if there are no others."""
+    if own := report.read - report.generated:
+        return plural(own, "file")
+    return plural(report.generated, "generated file")
+
+
 def _limits(report: Report, stage: Stage | None) -> list[str]:
     """The parts of the summary that say what the audit could not look at."""
     parts = []
@@ -148,7 +155,7 @@ def _limits(report: Report, stage: Stage | None) -> list[str]:
         compilations = plural(stage.asked, "compilation")
         parts.append(f"nvcc {stage.nvcc.version} judged {stage.answered} of {compilations}")
     if report.for_hip:
-        parts.append(f"{plural(report.for_hip, 'file')} for HIP alone left out")
+        parts.append(f"{plural(report.for_hip, 'file')} left out as HIP only")
     if report.unevaluated or report.skipped:
         parts.append(f"{plural(report.unevaluated, 'guard')} could not be evaluated")
         parts.append(f"{plural(report.skipped, 'file')} skipped")

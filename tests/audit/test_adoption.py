@@ -81,7 +81,7 @@ def test_a_further_target_is_new_and_a_fixed_fault_is_counted(cli, write):
     [
         ("", "known.json:1:1: not valid JSON"),
         ('{"archgen_baseline": 1, "findings": [\n<<<<<<< HEAD', "known.json:2:1"),
-        ("[]", "no baseline"),
+        ("[]", "not a baseline"),
         ('{"archgen_baseline": 2}', "upgrade"),
         ('{"archgen_baseline": "1", "findings": []}', "must be a whole number; write 1"),
         ('{"archgen_baseline": 1, "findings": [{"file": "a.cu"}]}', "finding 1: it needs"),

@@ -159,3 +159,12 @@ def test_a_call_without_arch_h_is_left_to_the_compiler_which_refuses_it(audit, c
 def test_only_the_public_macro_is_named_where_arch_h_is_missing(audit, configured):
     (finding,) = audit("#if ACME_AMD\nint kept;\n#endif", TARGETS)
     assert "nothing defines ACME_AMD here" in finding["message"]
+
+
+def test_the_summary_does_not_count_our_own_headers(cli, write):
+    cli("render", "--out=csrc/gpu")
+    assert cli("audit", "csrc").err == "0 findings in 10 generated files\n"
+    write("csrc/a.cu", '#include "gpu/launch_bounds.h"\n__global__ void k() {}')
+    assert cli("audit", "csrc").err == "0 findings in 1 file\n"
+    write("csrc/b.cu", "#if WIDTH > 2\n#endif\n")
+    assert "in 2 files; 1 guard could not be evaluated" in cli("audit", "csrc").err

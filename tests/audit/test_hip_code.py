@@ -40,7 +40,7 @@ def test_behind_a_guard(audit, guard):
 )
 def test_a_whole_file_is_left_out_and_counted(cli, write, name, start):
     write(f"src/{name}", start + KERNEL)
-    said = "1 file for HIP alone left out"
+    said = "1 file left out as HIP only"
     assert said in cli("audit", "src", "--targets=8.0", status=2).err
     assert said in cli("audit", f"src/{name}", "--targets=8.0").err  # as a hook names it
     write("src/b.cu", "")

@@ -63,8 +63,8 @@ def test_what_an_older_release_accepted_stays_accepted(cli, write, name):
 @pytest.mark.parametrize(
     ("otherwise", "host", "said"),
     [
-        ("__trap();", "void f() { k<<<1, 1>>>(0); }", "likely meant"),
-        ('printf("needs sm_90");', "void f() { k<<<1, 1>>>(0); }", "likely meant"),
+        ("__trap();", "void f() { k<<<1, 1>>>(0); }", "probably intended"),
+        ('printf("needs sm_90");', "void f() { k<<<1, 1>>>(0); }", "probably intended"),
         ("", "void f(bool fast) { if (fast) k<<<1, 1>>>(0); }", "under a condition"),
         ("", 'void f() { k<<<1, 1>>>(0); }\nvoid bind(M m) { m.def("f", &f); }', "a condition"),
     ],
@@ -87,7 +87,7 @@ def test_a_caller_in_another_unit_that_asks_about_the_gpu(cli, write, check, sta
 def test_a_plain_target_is_a_fault_only_if_it_was_named(cli, write):
     fence = 'asm volatile("wgmma.fence.sync.aligned;");'
     write("a.cu", f"__global__ void k() {{\n#if __CUDA_ARCH__ == 900\n{fence}\n#endif\n}}")
-    assert "the `a` target would do" in cli("audit", "a.cu").err
+    assert "if you build for the `a` target" in cli("audit", "a.cu").err
     cli("audit", "a.cu", "--targets=9.0", status=1)
 
 

@@ -128,7 +128,7 @@ def test_a_fix_names_no_macro_that_the_project_lacks(audit, write, config):
     fixes = [each["mend"] for each in audit(text)]
     assert fixes[:2] == [
         "guard it with #if __CUDA_ARCH__ >= 800",
-        "let its guard admit only sm_90a",
+        "limit its guard to sm_90a",
     ]
     assert len(fixes) == 4
     assert "ARCHGEN_" not in " ".join(fixes)

@@ -17,7 +17,7 @@ NO_OVERLAY = 'data = ["tunings/*.yaml"]\n'
         ({"src/notes.txt": ""}, "audit src", "no source files"),
         ({"src/a.cu": b"\0"}, "audit src", "none of the files could be read"),
         ({"src/a.cu": ""}, "audit src --exclude *.cu", "every file is excluded"),
-        ({"src/a.hip": ""}, "audit src", "for HIP alone"),
+        ({"src/a.hip": ""}, "audit src", "as HIP only"),
         ({"lib/notes.txt": ""}, "inspect lib --require A100", "no code for"),
         ({"lib/libacme.so": ""}, "inspect lib --max-stack 0", "libacme.so: left out"),
         ({"lib/empty.a": "!<arch>\n"}, "inspect lib --require A100", "no code for"),

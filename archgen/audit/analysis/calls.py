@@ -1,7 +1,7 @@
 """The call paths into a function, followed back to kernels and to what instantiates them.
 
 A call counts if it may be taken. It is in doubt if an `if` on its way may depend on the target,
-or if it needs a specialisation that nothing is seen to ask for.
+or if it needs a specialisation that the audit sees no use of.
 """
 
 import re
@@ -224,7 +224,7 @@ class Calls:
         for word in map(text_of, descendants(arguments, "type_identifier") if arguments else ()):
             is_near = caller and any(file.code.find(word, *caller.node.byte_range))
             if word not in heading and not is_near and word not in self.root.source.names:
-                return f"nothing is seen to ask for {text_of(name)}{text_of(arguments)}"
+                return f"the audit sees no use of {text_of(name)}{text_of(arguments)}"
         return ""
 
     def _through_class(

@@ -58,7 +58,7 @@ class Flow:
     def compiles(self, file: File, position: int) -> Compiles:
         """The device passes that compile a statement, if they compile its function."""
         sure, maybe = (each & file.targets.everything for each in file.code.reach(position))
-        reason = "a guard that cannot be evaluated lies on the way"
+        reason = "it is behind a guard that cannot be evaluated"
         if (Condition, position) not in file.known:
             conditions = self.conditions(file, position)
             file.known[Condition, position] = [x for x in conditions if x.kind != "assertion"]

@@ -117,7 +117,7 @@ class HostChecks:
     def at(self, file: File, position: int) -> Admitted:
         function = file.function_at(position)
         if function is None or not file.code.reach(position).sure & self.targets.host:
-            return self._doubted("a guard that cannot be evaluated lies on the way")
+            return self._doubted("it is behind a guard that cannot be evaluated")
         if function.is_unparsed:
             return self._doubted(f"{function.name} could not be parsed in full")
         conditions = self.calls.flow.conditions(file, position)
@@ -149,7 +149,9 @@ class HostChecks:
         passes = true or everything & ~false
         checked = 0 if passes & self.targets.oldest else passes
         if name := gpu.guess or guess:
-            return Admitted(passes, checked, true, everything, f"what {name} does is a guess")
+            return Admitted(
+                passes, checked, true, everything, f"the audit can only guess what {name} does"
+            )
         return Admitted(passes, checked, true, passes)
 
 

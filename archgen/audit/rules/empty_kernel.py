@@ -93,18 +93,22 @@ def _is_misguarded(unit: Unit, function: Function) -> bool:
 
 
 def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -> Iterator[Hit]:
-    hit = hit._replace(problem=f"{hit.problem} on targets that no host check keeps from it")
+    hit = hit._replace(
+        problem=f"{hit.problem} on these targets, and no host check stops its launch"
+    )
     admitted = unit.host_checks.into(kernel)
     later = unit.targets.successors(working, in_family=not unit.are_targets_known)
     older = unit.targets.older_than(working)
     if admitted is None and working:
         # A launch in another file is likely to keep old GPUs away, but not those that came later.
         hit = hit._replace(targets=hit.targets & later, uncalled=kernel.identity)
-    excuses = {"on older GPUs that is likely meant": older if traps or _complains(kernel) else 0}
+    excuses = {
+        "on older GPUs this is probably intended": older if traps or _complains(kernel) else 0
+    }
     is_chosen_elsewhere = not admitted or (admitted.is_partial and not admitted.checked)
     if is_chosen_elsewhere and len(unit.targets.architectures(working)) == 1:
         others = ~unit.targets.successors(working, in_family=True)
-        excuses["a kernel for one chip is likely chosen elsewhere"] = others
+        excuses["it is for one chip, so other code probably checks the GPU"] = others
     for each in unit.let_through(hit, admitted, later if working else unit.wanted, older):
         yield each._replace(targets=each.targets & ~union(excuses.values()))
         yield from (each._replace(targets=each.targets & x, doubt=y) for y, x in excuses.items())
@@ -144,7 +148,7 @@ def check_compiled(unit: Unit, compiled: Compiled) -> Iterator[Hit]:
 
 RULE = Rule(
     "empty-kernel",
-    "A kernel that is empty or traps on a target that gets to it",
+    "A kernel that is empty or traps on a GPU that may launch it",
     check_unit=check,
     check_compiled=check_compiled,
     refuted=refuted,

@@ -74,7 +74,7 @@ def _misused(file: File, unit: Unit, prefix: str, features: dict[str, str]) -> I
         elif name not in features and is_undefined and not _is_the_projects(file, unit, macro):
             meant = suggestion(name, features, likeness=0.7)
             if meant or not is_ifdef:  # else it is the build's own switch
-                problem = f"{macro} is no feature's macro, so it is 0 on every GPU"
+                problem = f"{macro} is not the macro of any feature, so it is 0 on every GPU"
                 yield Hit(file.source, offset, passes, problem, _correction(unit, prefix, meant))
 
 
@@ -87,7 +87,7 @@ def _misspelt(file: File, unit: Unit, prefix: str, features: dict[str, str]) -> 
         (meaning, _), *_ = file.view.lookup_at(offset)(f"{prefix}_HAS")
         if isinstance(meaning, Macro) and f"{prefix}_DETAIL_HAS_" in meaning.body:  # not its own
             fix = _correction(unit, prefix, suggestion(name.upper(), features, likeness=0.7))
-            problem = f"{name} is no feature, so {found[0]} does not compile"
+            problem = f"{name} is not a feature, so {found[0]} does not compile"
             yield Hit(file.source, offset, passes, problem, fix)
 
 

@@ -82,4 +82,6 @@ def _wave_sizes(unit: Unit, file: File, reported: set[Function | None]) -> Itera
                 yield hit._replace(cause=Cause(f"that use {name}"))
 
 
-RULE = Rule("launch-constant", "A launch sized by a per-pass constant", check)
+RULE = Rule(
+    "launch-constant", "A launch sized by a constant that differs between host and device", check
+)

@@ -23,7 +23,7 @@ from ..preprocessor.targets import Mask, union
 from ..preprocessor.view import Chain
 
 _RANGES = frozenset(("<", ">", "<=", ">=", "!="))
-_FIX = 'name them, or set the value in YAML under "macros" and use that macro'
+_FIX = 'add a branch for them, or set the value in YAML under "macros" and use that macro'
 
 
 def check(file: File, unit: Unit) -> Iterator[Hit]:
@@ -41,7 +41,7 @@ def check(file: File, unit: Unit) -> Iterator[Hit]:
 def _fallen_to_the_default(file: File, unit: Unit, chain: Chain) -> Hit:
     start, default = chain.branches[-1].directive.start, branches_of(chain)[-1]
     fallen = default.reach.sure & (unit.requested if unit.are_targets_known else unit.wanted)
-    problem = "this ladder of equalities lets known architectures fall to its default"
+    problem = "this #if chain has no branch for these architectures, so they get its #else"
     hit = Hit(file.source, start, fallen, problem, _FIX)
     # For a limit we know whether the default is right, and it is no fault where it is.
     found = file.remembered(settings, unit.values)

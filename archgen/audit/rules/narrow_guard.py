@@ -97,9 +97,9 @@ def _has_callees(unit: Unit, file: File, guard: _Guard) -> Mask:
 def _hit(unit: Unit, file: File, guard: _Guard, missed: Mask) -> Hit:
     needs = fewest({use: file.targets.lacking(use.feature) for use in guard.uses})
     features = [each.feature for each in needs]
-    problem = f"this guard shuts out targets that have {' and '.join(features)}"
+    problem = f"this guard leaves out targets that have {' and '.join(features)}"
     has_macros = all(map(unit.advice.feature_test, features))
-    fix = unit.advice.guard_for(features) if has_macros else "let it admit them too"
+    fix = unit.advice.guard_for(features) if has_macros else "widen the guard to include them"
     chip = unit.only_chip(missed)
     same = f"that test {guard.switch}" if guard.switch else f"like it in {file.source.path.name}"
     cause = Cause(f"that leave out {chip}" if chip else same)
