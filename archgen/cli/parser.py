@@ -13,6 +13,7 @@ from ..vendors.registry import VENDORS, compilers, formats
 from .printing import tell
 
 _TARGET_HELP = "such as sm_90a, 90a, 9.0a or H100"
+_CHART_HELP = "as .png, .svg or .pdf; needs matplotlib"
 _COMPILER_FLAG = re.compile(r"-gencode|-arch|-code|--(generate|gpu|amdgpu|(no-)?(offload|cuda))-")
 
 
@@ -53,7 +54,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="archgen",
         description="Keeps facts about GPUs in YAML, and renders CUDA and HIP headers from them.",
         epilog="example:\n  archgen render --out include/gpu\n\n"
-        "exit codes: 0 fine; 1 a check found something; 2 bad input or usage",
+        "exit codes:\n  0  all is well\n  1  a check found something\n"
+        "  2  bad input or usage, or a check had nothing to look at",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -76,8 +78,11 @@ def _command(commands: Any, name: str, summary: str, *examples: str) -> Any:
     )
     parser.register("action", None, _Single)
     option = parser.add_argument
-    _repeatable(option, "--data", "FILE", "a YAML overlay on the database", type=Path)
-    option("--config", metavar="FILE", type=Path, help="default: the nearest archgen.toml")
+    _repeatable(
+        option, "--data", "FILE", "a YAML file with your own GPUs, macros or tunings", type=Path
+    )
+    text = "the configuration to read (default: the nearest archgen.toml)"
+    option("--config", metavar="FILE", type=Path, help=text)
     return option
 
 
@@ -90,14 +95,20 @@ def _switch(option: Any, flag: str, text: str) -> None:
 
 
 def _selection(option: Any) -> None:
-    option("--out", metavar="DIR", help="one output, instead of those in the configuration")
-    option("--preset", metavar="NAME", help="vllm, trtllm, cutlass, cutlass-4.9, thrust or comfy")
-    option("--prefix", metavar="P", help="starts each macro's name (default: ARCHGEN)")
-    option("--namespace", metavar="NS", help="the C++ namespace (default: archgen)")
+    option("--out", metavar="DIR", help="use this directory instead of the configuration's outputs")
+    option(
+        "--preset",
+        metavar="NAME",
+        help="with --out, replace another project's header: "
+        "vllm, trtllm, cutlass, cutlass-4.9, thrust or comfy",
+    )
+    option("--prefix", metavar="P", help="with --out, the macros' prefix (default: ARCHGEN)")
+    option("--namespace", metavar="NS", help="with --out, the C++ namespace (default: archgen)")
 
 
 def _timeout(option: Any) -> None:
-    option("--timeout", metavar="SECONDS", type=float, help="for one compiler call (default: 20)")
+    text = "the time limit for one compiler call (default: 20)"
+    option("--timeout", metavar="SECONDS", type=float, help=text)
 
 
 def _render(commands: Any) -> None:
@@ -106,7 +117,7 @@ def _render(commands: Any) -> None:
     )
     _selection(option)
     _switch(option, "--force", "overwrite files that archgen did not generate")
-    _switch(option, "--prune", "delete generated files that no output asks for")
+    _switch(option, "--prune", "delete generated files that the configuration no longer asks for")
 
 
 def _check(commands: Any) -> None:
@@ -118,8 +129,8 @@ def _list(commands: Any) -> None:
     option = _command(commands, "list", "list the architectures", "--data gpus.yaml")
     for vendor in VENDORS:
         if vendor.section:
-            _switch(option, f"--{vendor.section}", f"{vendor.name}'s alone")
-    _switch(option, "--json", f"print JSON: {VENDORS[0].name}'s, unless another vendor is named")
+            _switch(option, f"--{vendor.section}", f"list only {vendor.name}'s")
+    _switch(option, "--json", f"print JSON; it lists {VENDORS[0].name}'s unless a vendor is named")
 
 
 def _show(commands: Any) -> None:
@@ -129,11 +140,12 @@ def _show(commands: Any) -> None:
 
 
 def _schema(commands: Any) -> None:
-    _command(commands, "schema", "print the JSON Schema of overlays", "> overlay.schema.json")
+    summary = "print a JSON Schema, with which an editor can check your YAML"
+    _command(commands, "schema", summary, "> overlay.schema.json")
 
 
 def _verify(commands: Any) -> None:
-    summary = "check the database against ptxas or clang"
+    summary = "check the facts about GPUs against ptxas or clang"
     option = _command(commands, "verify", summary, "--data gpus.yaml", "--clang clang-22")
     for compiler in compilers():
         _repeatable(option, f"--{compiler.name}", "PATH", compiler.help)
@@ -141,14 +153,19 @@ def _verify(commands: Any) -> None:
 
 
 def _add(commands: Any) -> None:
-    summary = "measure a new architecture with ptxas or clang, and print its overlay"
+    summary = "measure a new architecture with ptxas or clang, and print its YAML"
     option = _command(commands, "add", summary, "sm_130 --like sm_120 --write gpus.yaml")
     option("target", metavar="TARGET", help="the new architecture, as sm_N or gfxN")
-    option("--like", metavar="TARGET", required=True, help="supplies what cannot be measured")
-    option("--name", help="the chip generation's name")
+    option(
+        "--like",
+        metavar="TARGET",
+        required=True,
+        help="a similar architecture, whose values are taken where the compiler cannot tell",
+    )
+    option("--name", help="the name of the chip's generation, such as Hopper")
     for compiler in compilers():
         option(f"--{compiler.name}", metavar="PATH", help=compiler.help)
-    option("--write", metavar="FILE", type=Path, help="also add it to this overlay")
+    option("--write", metavar="FILE", type=Path, help="also add it to this file, keeping the rest")
     _timeout(option)
 
 
@@ -163,9 +180,9 @@ def _flags(commands: Any) -> None:
     option("list", metavar="LIST", nargs="+", help="as PyTorch, CMake or nvcc spell it")
     option("--cuda", metavar="X.Y", help="the toolkit's version (default: that of nvcc)")
     defaults = ", ".join(f"{vendor.formats[0]} for {vendor.name}" for vendor in VENDORS)
-    option("--format", choices=formats(), help=f"default: {defaults}")
-    _repeatable(option, "--supported", "LIST", "the targets that the source file can be built for")
-    _repeatable(option, "--needs", "FEATURE", "a feature that the source file uses")
+    option("--format", choices=formats(), help=f"who reads the flags (default: {defaults})")
+    _repeatable(option, "--supported", "LIST", "keep to these targets, which one file supports")
+    _repeatable(option, "--needs", "FEATURE", "keep to the targets that have this feature")
     _switch(option, "--drop-unsupported", "leave out targets that the toolkit lacks, and say so")
     _switch(option, "--coverage", "show which GPUs the build runs on, instead of the flags")
     _switch(option, "--json", "print the coverage as JSON")
@@ -175,31 +192,48 @@ def _occupancy(commands: Any) -> None:
     option = _command(
         commands,
         "occupancy",
-        "count resident blocks, and name what limits them",
+        "count the blocks of a kernel that an SM holds, and name what limits them",
         "sm_80 --registers 92 --threads 224",
         "sm_90 --registers 64 --shared 32768 --plot occupancy.png",
     )
     option("target", metavar="TARGET", help=_TARGET_HELP)
-    option("--registers", metavar="N", type=int, required=True, help="per thread; AMD's VGPRs")
-    option("--threads", metavar="N", type=int, help="per block (default: a table of all sizes)")
-    option("--shared", metavar="BYTES", type=size, default=0, help="dynamic, and opted in")
-    option("--static-shared", metavar="BYTES", type=size, default=0, help="declared in the kernel")
+    option(
+        "--registers",
+        metavar="N",
+        type=int,
+        required=True,
+        help="registers per thread; for AMD, the kernel's vgpr_count",
+    )
+    option("--threads", metavar="N", type=int, help="threads per block (default: try every size)")
+    option(
+        "--shared",
+        metavar="BYTES",
+        type=size,
+        default=0,
+        help="dynamic shared memory, such as 32768 or 100KiB; the kernel is assumed to opt in",
+    )
+    option("--static-shared", metavar="BYTES", type=size, default=0, help="static shared memory")
     option("--carveout", metavar="PERCENT", type=int, help="the preferred shared memory carve-out")
-    option("--barriers", metavar="N", type=int, default=1, help="named ones that the kernel uses")
-    option("--sgprs", metavar="N", type=int, default=0, help="AMD's scalar registers")
-    option("--warp-size", metavar="N", type=int, help="64 if built with AMD's -mwavefrontsize64")
-    _switch(option, "--cu-mode", "if built with AMD's -mcumode")
-    option("--plot", metavar="FILE", type=Path, help="draw it, as .png, .svg or .pdf")
+    option("--barriers", metavar="N", type=int, default=1, help="named barriers (default: 1)")
+    option("--sgprs", metavar="N", type=int, default=0, help="for AMD, the kernel's sgpr_count")
+    option("--warp-size", metavar="N", type=int, help="for AMD, 64 if built with -mwavefrontsize64")
+    _switch(option, "--cu-mode", "for AMD, if built with -mcumode")
+    option(
+        "--plot",
+        metavar="FILE",
+        type=Path,
+        help=f"draw occupancy against block size, registers and shared memory, {_CHART_HELP}",
+    )
     _switch(option, "--json", "print JSON")
 
 
 def _tunings(commands: Any) -> None:
-    summary = "show which choice each GPU gets from a build"
+    summary = "show which tile sizes and other choices each GPU gets from a build"
     option = _command(commands, "tunings", summary, '--targets "8.0;9.0a" --require "A100;H100"')
-    option("name", metavar="NAME", nargs="?", help="one tuning (default: all)")
-    _repeatable(option, "--targets", "LIST", "what you build for", required=True)
+    option("name", metavar="NAME", nargs="?", help="show only this tuning (default: all)")
+    _repeatable(option, "--targets", "LIST", "the targets that you build for", required=True)
     _repeatable(option, "--require", "LIST", "exit with 1 unless each of these GPUs gets a choice")
-    option("--device", metavar="NAME", help="the driver's name for the device")
+    option("--device", metavar="NAME", help="the device's name, as the driver reports it")
     option("--sms", metavar="N", type=int, help="the device's number of SMs")
     option("--cuda", metavar="X.Y", help="the toolkit (default: the newest that has each target)")
     _switch(option, "--json", "print JSON")
@@ -209,20 +243,41 @@ def _tune(commands: Any) -> None:
     option = _command(
         commands,
         "tune",
-        "time a tuning's candidates with your benchmark, and keep the best in YAML",
+        "time a kernel's candidates with your benchmark, and keep the best in YAML",
         'gemm --build "make bench" --write tuned/h100.yaml -- ./bench --sizes 1,16,256',
         "gemm --from timings.csv --write tuned/h100.yaml",
     )
-    option("name", metavar="NAME", help="the tuning; the program and its arguments follow --")
-    option("--build", metavar="COMMAND", help="rebuilds the program; the shell runs it")
-    option("--from", metavar="FILE", dest="source", type=Path, help="fit timings from a CSV file")
-    option("--write", metavar="FILE", type=Path, help="put the table in this overlay")
-    option("--timings", metavar="FILE", type=Path, help="save the measurements as CSV")
-    option("--plot", metavar="FILE", type=Path, help="draw them, as .png, .svg or .pdf")
+    option("name", metavar="NAME", help="the tuning to measure; put your benchmark after --")
+    option("--build", metavar="COMMAND", help="the shell command that rebuilds the benchmark")
     option(
-        "--max-kernels", metavar="N", type=int, default=8, help="for each set of keys (default: 8)"
+        "--from",
+        metavar="FILE",
+        dest="source",
+        type=Path,
+        help="measure nothing, and make the table from this CSV file of timings",
     )
-    option("--timeout", metavar="SECONDS", type=float, help="for one run (default: by the first)")
+    option(
+        "--write",
+        metavar="FILE",
+        type=Path,
+        help="put the table in this YAML file, keeping the rest (default: print it)",
+    )
+    option("--timings", metavar="FILE", type=Path, help="save the working candidates' times as CSV")
+    option("--plot", metavar="FILE", type=Path, help=f"draw time against size, {_CHART_HELP}")
+    option(
+        "--max-kernels",
+        metavar="N",
+        type=int,
+        default=8,
+        help="the most kernels that the table may add for each combination of keys (default: 8)",
+    )
+    option(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        help="the time limit for one run of the benchmark "
+        "(default: 600 for the first run, then 10 plus 30 times what that took)",
+    )
     _selection(option)
 
 
@@ -232,19 +287,26 @@ def _audit(commands: Any) -> None:
         commands, "audit", summary, "csrc", 'csrc --targets "8.0;9.0a" --format sarif'
     )
     option("paths", metavar="PATH", nargs="+", type=Path, help="files or directories")
-    _repeatable(option, "--targets", "LIST", "those you build for (default: every known target)")
-    _repeatable(option, "-p", "FILE", "compile_commands.json", dest="commands", type=Path)
-    _repeatable(option, "-I", "DIR", "a directory of headers", dest="include", type=Path)
-    _repeatable(option, "-D", "NAME[=VALUE]", "a macro of the build", dest="define")
+    _repeatable(option, "--targets", "LIST", "the targets that you build for (default: all)")
+    _repeatable(
+        option,
+        "-p",
+        "FILE",
+        "a compile_commands.json or its directory, for each file's targets and macros",
+        dest="commands",
+        type=Path,
+    )
+    _repeatable(option, "-I", "DIR", "look for headers here", dest="include", type=Path)
+    _repeatable(option, "-D", "NAME[=VALUE]", "define this macro in every file", dest="define")
     option("--cuda", metavar="X.Y", help="the toolkit (default: each command's, or the newest)")
-    _switch(option, "--compile", "also let nvcc and ptxas judge each .cu file on each target")
-    option("--nvcc", metavar="PATH", help=LOOKED_FOR)
+    _switch(option, "--compile", "also compile each .cu file for each target, and report errors")
+    option("--nvcc", metavar="PATH", help=f"the nvcc for --compile; {LOOKED_FOR}")
     option("--jobs", metavar="N", type=int, help="compilations at once (default: one for each CPU)")
     option("--baseline", metavar="FILE", type=Path, help="report only what this file does not list")
-    option("--write-baseline", metavar="FILE", type=Path, help="accept today's findings")
-    option("--format", choices=("text", "json", "sarif"), default="text")
-    _repeatable(option, "--ignore", "RULE", "a rule to silence")
-    _repeatable(option, "--exclude", "GLOB", "files or directories to leave out")
+    option("--write-baseline", metavar="FILE", type=Path, help="save the findings for --baseline")
+    option("--format", choices=("text", "json", "sarif"), default="text", help="default: text")
+    _repeatable(option, "--ignore", "RULE", "do not report this rule")
+    _repeatable(option, "--exclude", "GLOB", "leave out these files or directories")
 
 
 def _inspect(commands: Any) -> None:
@@ -257,17 +319,33 @@ def _inspect(commands: Any) -> None:
     )
     option("files", metavar="FILE", nargs="+", type=Path, help="binaries, wheels or folders")
     _repeatable(option, "--require", "LIST", "exit with 1 unless these GPUs get every kernel")
-    _repeatable(option, "--allow-missing", "GLOB", "kernels that --require does not ask for")
+    _repeatable(option, "--allow-missing", "GLOB", "with --require, kernels that a GPU may lack")
     option(
-        "--driver", metavar="X.Y", help="also fail on PTX that this CUDA's driver cannot compile"
+        "--driver",
+        metavar="X.Y",
+        help="with --require, also fail on PTX that is too new for a driver of this CUDA version",
     )
-    _repeatable(option, "--kernels", "GLOB", "list the kernels' resources", nargs="?", const="*")
-    option("--threads", metavar="N", type=int, help="also count the resident blocks of this size")
-    option("--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more")
+    _repeatable(
+        option,
+        "--kernels",
+        "GLOB",
+        "list the registers, shared memory and stack of these kernels (default: all)",
+        nargs="?",
+        const="*",
+    )
+    option("--threads", metavar="N", type=int, help="also count the blocks of this size per SM")
+    option(
+        "--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more stack"
+    )
     _switch(option, "--all", "do not cut long lists and names")
     _switch(option, "--json", "print JSON")
-    option("--cuobjdump", metavar="PATH", help=LOOKED_FOR)
-    option("--timeout", metavar="SECONDS", type=float, help="for one call (default: by the size)")
+    option("--cuobjdump", metavar="PATH", help=f"the cuobjdump to run; {LOOKED_FOR}")
+    option(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        help="the time limit for one call of cuobjdump (default: 20, plus 0.5 for each MiB)",
+    )
 
 
 _COMMANDS = (

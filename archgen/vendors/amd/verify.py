@@ -16,7 +16,7 @@ _BEST_FIRST = ("has", "unclear", "lacks")
 
 class ClangCompiler(Compiler):
     name = "clang"
-    help = "for AMD's targets"
+    help = "the clang to ask about AMD's targets"
     accepts = "compiles"
     probe_is_wrong = 'its "hip" is wrong'
     never_checked = (
@@ -70,7 +70,7 @@ class ClangCompiler(Compiler):
         values["features"] = [name for name, each in verdicts.items() if each.state == "has"]
         values["sources"] = dict.fromkeys((*MEASURED, "features"), str(self))
         unknown = [name for name, each in verdicts.items() if each.state in ("unclear", "untried")]
-        comment = f"not measured, for want of a working probe: {', '.join(unknown)}"
+        comment = f"not measured, since their probes fail: {', '.join(unknown)}"
         return Measured(values, {"features": comment} if unknown else {})
 
     def _limits(self, target: str, like: Architecture) -> dict[str, Any]:

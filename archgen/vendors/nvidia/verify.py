@@ -36,7 +36,7 @@ _UNSEEN = ", ".join(name for name in INHERITED_LIMITS if name != _OPT_IN)
 
 class PtxasCompiler(Compiler):
     name = "ptxas"
-    help = f"for NVIDIA's targets; {LOOKED_FOR}"
+    help = f"the ptxas to ask about NVIDIA's targets; {LOOKED_FOR}"
     accepts = "assembles"
     probe_is_wrong = 'its "ptx" or its "cuda" range is wrong'
     never_checked = f"Never checked, since no ptxas shows them: {_UNSEEN}, tma."
