@@ -918,7 +918,7 @@ tma:
   max_element_stride: 8
   alignment: 16
 
-  # One tensor map for batches of any length: see "Ragged batches" in docs/headers.md.
+  # One tensor map for batches of any length: see ragged_coordinates in templates/tma.h.j2.
   dim_max: 2^31
   large_n: 2^30
   xlarge_n: 2^35

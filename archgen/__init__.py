@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .errors import ArchgenError
 
-__version__ = "1.7.0"
+__version__ = "1.8.0"
 __all__ = [
     "ArchgenError",
     "Database",

@@ -212,7 +212,7 @@
 #  define ARCHGEN_ARCH_KNOWN 0
 #endif
 
-// Code for amdgcnspirv is compiled once a GPU loads it, and that may be any of them.
+// Code for amdgcnspirv is compiled when it is loaded, so its GPU is not known here.
 #if ARCHGEN_DETAIL_AMD && defined(__SPIRV__)
 #  define ARCHGEN_DETAIL_SPIRV 1
 #else
@@ -229,7 +229,7 @@
 // The host pass and an unknown architecture get the smallest known value, so host code must ask
 // runtime_warp_size(). An SM is a compute unit, or on RDNA a workgroup processor.
 
-// -mwavefrontsize64 changes no macro in a recent clang, but it takes a builtin away.
+// A recent clang has no macro for -mwavefrontsize64, so test for a builtin that it removes.
 #if ARCHGEN_DETAIL_AMD && defined(__has_builtin)
 #  if defined(__AMDGCN_WAVEFRONT_SIZE) && __clang_major__ < 17
 #    if __AMDGCN_WAVEFRONT_SIZE == 64
@@ -466,7 +466,7 @@
 #endif
 #define ARCHGEN_DETAIL_F_OR_A(arch) (ARCHGEN_DETAIL_F && ARCHGEN_ARCH == (arch))
 
-// Whether this pass is the "a" target of `arch`, spelled as __CUDA_ARCH__ is.
+// Whether this pass is the "a" target of `arch`. Write `arch` as __CUDA_ARCH__ would be.
 #define ARCHGEN_ARCH_SPECIFIC(arch) (ARCHGEN_DETAIL_A && ARCHGEN_ARCH == (arch))
 
 // Whether this pass may use what the "f" target of `arch` has: it is the "f" or "a" target of

@@ -62,7 +62,7 @@ macro(_archgen_facts)
   set(archgen_target_121a 12.9 999 121)
   set(archgen_target_121f 12.9 999 121)
 
-  # An image reaches later GPUs up to the next multiple of its span.
+  # Code also runs on later GPUs, up to the next multiple of its span.
   set(archgen_span_S 10)
   set(archgen_span_fS 10)
   set(archgen_span_aS 1)
@@ -70,7 +70,7 @@ macro(_archgen_facts)
   set(archgen_span_fP 10)
   set(archgen_span_aP 1)
 
-  # The GPUs on which a target's cubin is disputed.
+  # The GPUs that may refuse a target's cubin, although their version suits it.
   set(archgen_disputed_50 53)
   set(archgen_disputed_52 53)
   set(archgen_disputed_60 62)
@@ -464,7 +464,8 @@ function(_archgen_expand out word)
     list(JOIN archgen_names ", " names)
     message(FATAL_ERROR "archgen: unknown architecture \"${word}\"; expected a number (X.Y, "
       "X.Y+PTX, XY, XY-real, sm_XY), all, all-major, native or one of: ${names}. "
-      "Only `archgen flags` reads products' names and other compiler options")
+      "For a product's name or another compiler option, pass what "
+      "`archgen flags LIST --format cmake` prints")
   endif()
   set(${out} "${images}" PARENT_SCOPE)
 endfunction()
@@ -600,7 +601,7 @@ function(_archgen_stand_in number variant)
 
   foreach(other IN LISTS archgen_targets)
     _archgen_in_span(in_span ${other}S ${number})
-    # A stand-in belongs to no known family, so only plain cubins reach it.
+    # Such a target belongs to no known family, so only plain cubins reach it.
     if(in_span AND other MATCHES "[0-9]$" AND other LESS number)
       set(archgen_target_${other} ${archgen_target_${other}} ${number} PARENT_SCOPE)
       if(other IN_LIST archgen_tegra)
@@ -686,7 +687,7 @@ function(_archgen_keep_available out images drop)
   set(${out} "${kept}" PARENT_SCOPE)
 endfunction()
 
-# ---- Narrowing ----
+# ---- Narrowing: cutting a list down to what one source file can be built for ----
 
 # The images whose target the toolkit has, with every one of the features.
 function(_archgen_keep_able out images features)
@@ -735,8 +736,8 @@ function(_archgen_as_accepted out images format asked)
   set(${out} "${kept}" PARENT_SCOPE)
 endfunction()
 
-# Of the images that run on `gpu`, sets <out>_first to plain PTX and undisputed cubins, and
-# <out>_second to the others.
+# Of the images that run on `gpu`, sets <out>_first to plain PTX and the cubins that it is sure to
+# load, and <out>_second to the others.
 function(_archgen_usable out images gpu)
   set(first "")
   set(second "")
@@ -838,7 +839,7 @@ function(_archgen_narrow out requested allowed specialise)
     if(NOT usable_first AND NOT usable_second)
       list(APPEND left sm_${gpu})
     elseif(NOT usable_first AND NOT usable_second MATCHES "P")
-      message(NOTICE "archgen: sm_${gpu} relies on a cubin that is disputed for Tegra; "
+      message(NOTICE "archgen: sm_${gpu} relies on a cubin that it may refuse; "
         "add +PTX to the supported list")
     endif()
   endforeach()
@@ -1193,7 +1194,7 @@ function(_archgen_has_device_link out target)
   set(${out} FALSE PARENT_SCOPE)
 endfunction()
 
-# Says the flags as CUDA_ARCHITECTURES, so that CMake takes them to the device link under any
+# Writes the flags as CUDA_ARCHITECTURES, so that CMake takes them to the device link under any
 # policy, and turns them into LTO when it is asked to.
 function(_archgen_apply_as_property target flags)
   set(architectures "")
@@ -1343,7 +1344,7 @@ function(_archgen_amd_words own rest text)
   set(${rest} "${others}" PARENT_SCOPE)
 endfunction()
 
-# Any list is AMD's in a project that has HIP and knows of no CUDA version.
+# In a project that has HIP and no CUDA version, every list is taken to be AMD's.
 function(_archgen_is_for_amd out text cuda)
   _archgen_amd_words(own rest "${text}")
   string(APPEND cuda "${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION}${CUDAToolkit_VERSION}")
@@ -1394,8 +1395,8 @@ function(_archgen_amd_parse out text what)
   _archgen_amd_words(words rest "${text}")
   if(NOT rest STREQUAL "")
     list(GET rest 0 word)
-    message(FATAL_ERROR "archgen: \"${word}\" is no AMD target or generation; a list is for one "
-      "vendor, and only `archgen flags` reads products' names")
+    message(FATAL_ERROR "archgen: \"${word}\" is not an AMD target or generation; a list is for one "
+      "vendor. For a product's name, pass what `archgen flags LIST --format cmake` prints")
   elseif(words STREQUAL "")
     message(FATAL_ERROR "archgen: the ${what} is empty; name an architecture")
   endif()

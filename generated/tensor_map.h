@@ -36,8 +36,9 @@ static inline void* driver_function(const char* name) {
 
 }  // namespace detail
 
-// The map for the current device. `mapped_bytes` is how much is allocated from the address on.
-// Throws std::runtime_error with the broken rule, or if the map could fault on this GPU.
+// Encodes the map for the current device. `mapped_bytes` is how much is allocated from the address
+// on. Throws std::runtime_error if the map breaks a rule, or could fault on this GPU. The thread
+// keeps its context, even a green one; a thread that has none gets the device's primary context.
 static inline CUtensorMap encode_tensor_map(
     const TensorMapSpec& spec, unsigned long long mapped_bytes,
     CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_NONE) {
@@ -45,7 +46,7 @@ static inline CUtensorMap encode_tensor_map(
   const auto refuse = [](const std::string& why) {
     detail::raise_gpu_error("cannot encode the tensor map: " + why);
   };
-  // On a GPU that the database lacks, the driver is the judge.
+  // On a GPU that the database lacks, only the driver checks the map.
   if (const char* error = gpu.known ? tensor_map_error(spec, gpu.cc) : nullptr) refuse(error);
 
   static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(

@@ -21,7 +21,7 @@ constexpr unsigned long long TmaStrideLimit = 1ULL << 40;
 // The bytes that must be mapped from the base of a map whose rows overlap, as a ragged one's do.
 constexpr unsigned long long TmaMinMappedBytes = 131072;
 
-// The largest dimension that behaves; the driver accepts more.
+// The largest dimension that works correctly, although the driver accepts more.
 constexpr unsigned long long TmaDimMax = 1ULL << 31;
 // A coordinate of LargeN along a stride of XLargeN elements is a multiple of 2^64 bytes, so it
 // wraps to an offset of 0.

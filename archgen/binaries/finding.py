@@ -73,7 +73,7 @@ def _files(named: Path) -> Iterator[Path | LeftOut]:
         path = pending.pop() if pending else links.pop(0)
         if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises if it may not look)
             may_hold_code = not path.suffix or _is_named_as_code(path.name)
-            yield LeftOut(path.as_posix(), "it leads nowhere; remove the link", may_hold_code)
+            yield LeftOut(path.as_posix(), "the link is broken; remove it", may_hold_code)
             continue
         if (real := path.resolve()) in seen:
             continue

@@ -52,7 +52,11 @@ class Gates:
     def _unsupported(self, gpu: str) -> Iterator[str]:
         support = self.binary.gpus[gpu]
         if support.runs in ("none", "disputed"):
-            what = f"only the disputed {support.image}" if support.image else "no image"
+            what = (
+                f"only the disputed {support.image}, which it may refuse"
+                if support.image
+                else "no image"
+            )
             if self._are_excused(self.contents.symbols):
                 self._note(f"{gpu} gets {what}, but --allow-missing excuses every kernel")
             else:

@@ -40,7 +40,7 @@ class Wheel:
         # zipfile reads no more of a member than the size that it declares.
         if sum(each.file_size for each in members) > MAX_UNPACKED_BYTES:
             problem = f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB"
-            raise ArchgenError(f"{problem}; inspect its files singly", self.place)
+            raise ArchgenError(f"{problem}; inspect its files one by one", self.place)
         for member in members:
             inner = PureWindowsPath(member.filename)  # which splits at either slash
             if inner.anchor or ".." in inner.parts:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 RUNS_IN_WORDS = {
     "native": "natively",
     "jit": "by JIT",
-    "disputed": "disputed",
+    "disputed": "perhaps (disputed)",
     "none": "not at all",
 }
 

@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
     elif not required:
         _print_tables([Reach(table, fit) for table in tables], listed)
     for table in tables:
-        _note_choices_passed_over(table, required or listed)
+        _note_skipped_choices(table, required or listed)
     if not required:
         return 0
 
@@ -95,7 +95,7 @@ def _only_product(named: Sequence[NamedGpu], gpu: str) -> str | None:
     return products[0] if len(products) == 1 else None
 
 
-def _note_choices_passed_over(table: Table, gpus: Sequence[_Gpu]) -> None:
+def _note_skipped_choices(table: Table, gpus: Sequence[_Gpu]) -> None:
     options = []
     if any(each.devices for each in table.choices) and not all(x.device.name for x in gpus):
         options.append("--device")
@@ -104,7 +104,7 @@ def _note_choices_passed_over(table: Table, gpus: Sequence[_Gpu]) -> None:
     if options:
         conditions = " or ".join(option.removeprefix("--") for option in options)
         tell(
-            f"{table.tuning.name}: note: choices with {conditions} are passed over; "
+            f"{table.tuning.name}: note: choices with {conditions} are skipped; "
             f"give {' and '.join(options)} to count them"
         )
 
@@ -184,7 +184,9 @@ def _sizes(tuning: Tuning, ranges: Sequence[Range]) -> str:
 
 
 def _cells(tuning: Tuning, loaded: Loaded, region: Region) -> tuple[str, str, str, str]:
-    image = str(loaded.image or "none") + (" (disputed)" if loaded.runs == "disputed" else "")
+    image = str(loaded.image or "none") + (
+        " (disputed: may be refused)" if loaded.runs == "disputed" else ""
+    )
     sizes = _sizes(tuning, region.sizes) or "any"
     if region.position is None:
         return image, sizes, "none", ""
@@ -201,7 +203,7 @@ def _failures(reach: Reach, gpus: Sequence[_Gpu], cuda: Version | None) -> Itera
     for gpu in gpus:
         own, image, runs = gpu.loaded
         if gpu.situation is None or runs == "disputed":
-            what = f"only the disputed {image}" if image else "no image"
+            what = f"only the disputed {image}, which it may refuse" if image else "no image"
             fix = reach.fit.runtimes[own.vendor].fix_for(gpu.name, cuda)
             yield f"{gpu.name} gets {what}; {fix}"
             continue
@@ -217,7 +219,7 @@ def _failures(reach: Reach, gpus: Sequence[_Gpu], cuda: Version | None) -> Itera
                 f"add a choice or a target{_reasons(reach.objections(gap, gpu.situation))}"
             )
         if next(gaps, None):
-            yield f"{tuning.name}: more calls than these get no choice for {where}"
+            yield f"{tuning.name}: further calls, not listed, get no choice for {where}"
 
 
 def _reasons(objections: Mapping[int, str]) -> str:

@@ -170,7 +170,9 @@ def _guesses(table: "_Table") -> dict[str, tuple[str, ...]]:
         for pattern in (
             each for each in patterns if not re.fullmatch(r"[\w *#|]+", each, re.ASCII)
         ):
-            problem = f"{quoted(pattern)} is no name; write one without :: or (), such as my_check"
+            problem = (
+                f"{quoted(pattern)} is not a name; write one without :: or (), such as my_check"
+            )
             raise table.error(kind, problem)
     return guesses
 

@@ -23,7 +23,7 @@ class Inheritance:
                 cycle = [*chain][[*chain].index(target) :]
                 path = " -> ".join(map(str, [*cycle, target]))
                 likes = [chain[member].value["like"] for member in cycle]
-                require(False, f'"like" goes round in a cycle ({path}); break it', *likes)
+                require(False, f'"like" forms a cycle ({path}); break it', *likes)
             if target and target not in self.entries:
                 raise self.unknown_architecture(entry.value["like"])
         limits = self._resolved[target] if target else {}

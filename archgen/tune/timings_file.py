@@ -62,7 +62,7 @@ def read_timings(
             problem = f"more than {MAX_CALLS:,} combinations of keys and sizes; keep fewer"
             raise ArchgenError(problem, record.place)
 
-    stray = f"is no candidate of {tuning.name} that suits its device and sizes"
+    stray = f"is not a candidate of {tuning.name} that suits its device and sizes"
     if len(strays) == len(records):
         problem = f"each row {stray}" if records else "it has no rows"
         fix = 'add rows for the tuning\'s "choices" and "search"'

@@ -107,7 +107,7 @@ def _without_wide_waves(table: Table) -> Iterator[tuple[Place, str]]:
     if table.names_other_vendors:
         for position, failure in table.failures.items():
             choice = table.choices[position]
-            yield choice.place, f"choice {choice.number} is passed over {failure}"
+            yield choice.place, f"choice {choice.number} is skipped {failure}"
 
 
 def _stale(table: Table, fit: Fit) -> Iterator[tuple[Place, str]]:
@@ -181,6 +181,6 @@ def _hidden(choice: Choice, hiding: Sequence[Choice]) -> str:
     listed = abridged([f"choice {each.number} (line {each.place.line})" for each in hiding])
     verb = "comes" if len(hiding) == 1 else "come"
     return (
-        f"choice {choice.number} is never taken: {listed} {verb} first wherever it suits; "
+        f"choice {choice.number} is never taken: {listed} {verb} first in every case; "
         f"move it up, or remove it"
     )

@@ -170,7 +170,7 @@ class Table:
         if count > MAX_CASES:
             raise ArchgenError(
                 f"{what} has more than {MAX_CASES:,} cases, one for each choice and each "
-                f"combination of {abridged(keys)} that it admits; let expressions use fewer keys, "
+                f"combination of {abridged(keys)} that it allows; let expressions use fewer keys, "
                 f'or name them under "when"',
                 self.tuning.place,
             )
@@ -289,7 +289,7 @@ class Table:
             keys, demand = min(demands.items(), key=lambda item: item[1].shared_memory)
             named = dict(zip(self.demand_keys, keys, strict=True))
             raise ArchgenError(
-                f"this choice fits no GPU that it admits: {_with(named)}on "
+                f"this choice is too large for every GPU that it is for: {_with(named)}on "
                 f"{largest.target}, {fit.problem(demand, largest)}; make it smaller",
                 choice.place,
             )

@@ -46,8 +46,8 @@ def images_in(
             yield parse_image(str(gpu.target)), product
         else:
             raise ArchgenError(
-                f"{quoted(word)} is no {catalog.name} target, generation or product that "
-                f"`archgen list` shows; a list is for one vendor"
+                f"{quoted(word)} is not among {catalog.name}'s targets, generations and products, "
+                f"which `archgen list` shows; a list is for one vendor"
             )
         index += length
 

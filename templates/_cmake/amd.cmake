@@ -19,7 +19,7 @@ function(_archgen_amd_words own rest text)
   set(${rest} "${others}" PARENT_SCOPE)
 endfunction()
 
-# Any list is AMD's in a project that has HIP and knows of no CUDA version.
+# In a project that has HIP and no CUDA version, every list is taken to be AMD's.
 function(_archgen_is_for_amd out text cuda)
   _archgen_amd_words(own rest "${text}")
   string(APPEND cuda "${CMAKE_CUDA_COMPILER_TOOLKIT_VERSION}${CUDAToolkit_VERSION}")
@@ -70,8 +70,8 @@ function(_archgen_amd_parse out text what)
   _archgen_amd_words(words rest "${text}")
   if(NOT rest STREQUAL "")
     list(GET rest 0 word)
-    message(FATAL_ERROR "archgen: \"${word}\" is no AMD target or generation; a list is for one "
-      "vendor, and only `archgen flags` reads products' names")
+    message(FATAL_ERROR "archgen: \"${word}\" is not an AMD target or generation; a list is for one "
+      "vendor. For a product's name, pass what `archgen flags LIST --format cmake` prints")
   elseif(words STREQUAL "")
     message(FATAL_ERROR "archgen: the ${what} is empty; name an architecture")
   endif()

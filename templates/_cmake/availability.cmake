@@ -57,7 +57,7 @@ function(_archgen_stand_in number variant)
 
   foreach(other IN LISTS archgen_targets)
     _archgen_in_span(in_span ${other}S ${number})
-    # A stand-in belongs to no known family, so only plain cubins reach it.
+    # Such a target belongs to no known family, so only plain cubins reach it.
     if(in_span AND other MATCHES "[0-9]$" AND other LESS number)
       set(archgen_target_${other} ${archgen_target_${other}} ${number} PARENT_SCOPE)
       if(other IN_LIST archgen_tegra)

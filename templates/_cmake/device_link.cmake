@@ -25,7 +25,7 @@ function(_archgen_has_device_link out target)
   set(${out} FALSE PARENT_SCOPE)
 endfunction()
 
-# Says the flags as CUDA_ARCHITECTURES, so that CMake takes them to the device link under any
+# Writes the flags as CUDA_ARCHITECTURES, so that CMake takes them to the device link under any
 # policy, and turns them into LTO when it is asked to.
 function(_archgen_apply_as_property target flags)
   set(architectures "")

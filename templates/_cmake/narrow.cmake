@@ -1,4 +1,4 @@
-# ---- Narrowing ----
+# ---- Narrowing: cutting a list down to what one source file can be built for ----
 
 # The images whose target the toolkit has, with every one of the features.
 function(_archgen_keep_able out images features)
@@ -47,8 +47,8 @@ function(_archgen_as_accepted out images format asked)
   set(${out} "${kept}" PARENT_SCOPE)
 endfunction()
 
-# Of the images that run on `gpu`, sets <out>_first to plain PTX and undisputed cubins, and
-# <out>_second to the others.
+# Of the images that run on `gpu`, sets <out>_first to plain PTX and the cubins that it is sure to
+# load, and <out>_second to the others.
 function(_archgen_usable out images gpu)
   set(first "")
   set(second "")
@@ -150,7 +150,7 @@ function(_archgen_narrow out requested allowed specialise)
     if(NOT usable_first AND NOT usable_second)
       list(APPEND left sm_${gpu})
     elseif(NOT usable_first AND NOT usable_second MATCHES "P")
-      message(NOTICE "archgen: sm_${gpu} relies on a cubin that is disputed for Tegra; "
+      message(NOTICE "archgen: sm_${gpu} relies on a cubin that it may refuse; "
         "add +PTX to the supported list")
     endif()
   endforeach()

@@ -107,7 +107,8 @@ function(_archgen_expand out word)
     list(JOIN archgen_names ", " names)
     message(FATAL_ERROR "archgen: unknown architecture \"${word}\"; expected a number (X.Y, "
       "X.Y+PTX, XY, XY-real, sm_XY), all, all-major, native or one of: ${names}. "
-      "Only `archgen flags` reads products' names and other compiler options")
+      "For a product's name or another compiler option, pass what "
+      "`archgen flags LIST --format cmake` prints")
   endif()
   set(${out} "${images}" PARENT_SCOPE)
 endfunction()

@@ -86,7 +86,7 @@ def test_each_source_gets_its_part_of_the_list(configure, newest):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("ARCHITECTURES MI300X", "only `archgen flags` reads products' names"),
+        ("ARCHITECTURES MI300X", "`archgen flags LIST --format cmake`"),
         ("ARCHITECTURES gfx1100 NEEDS mfma", "no architecture is left for a"),
         ("ARCHITECTURES 9.0 CUDA 13.0", "both vendors' architectures"),
     ],

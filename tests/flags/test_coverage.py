@@ -37,7 +37,7 @@ def test_the_table(cli):
     for line in lines.splitlines()[1:]:
         runs.setdefault(line.split()[2], []).append(int(line.split()[0][3:]))
     assert runs["natively"] == [80, 86, 88, 89, 90, 103, 107, 121]
-    assert runs["disputed"] == [87]
+    assert runs["perhaps"] == [87]
     assert runs["by"] == [101, 110, 120]
     assert {75, 100} < set(runs["not"])
     assert re.search(r"sm_120 .* compute_101 \(driver for CUDA 12.9\+\) +RTX 5090", lines)

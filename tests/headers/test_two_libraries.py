@@ -126,9 +126,12 @@ int main() { return sizeof(archgen::Arch) != sizeof(few::Arch); }"""
 
 
 @pytest.mark.compiler
-def test_a_projects_own_sm_count_wins(cli, project):
+@pytest.mark.parametrize(
+    ("function", "header"), [("sm_count", "device.h"), ("has_image", "loaded_target.h")]
+)
+def test_a_projects_own_function_wins(cli, project, function, header):
     cli("render", "--out=gpu", "--namespace=acme")
-    source = """namespace acme { inline int sm_count() { return 0; } }
-#include "gpu/device.h"
-int main() { return acme::sm_count(); }"""
+    source = f"""namespace acme {{ inline int {function}() {{ return 0; }} }}
+#include "gpu/{header}"
+int main() {{ return acme::{function}(); }}"""
     run(host_program(project, source, *CUDA_HEADERS))

@@ -98,7 +98,7 @@ def test_timings_as_they_are_saved(tune, times):
             "ambiguous",
         ),
         (TIMES.replace("H200", "Z9"), 'times.csv:2: "NVIDIA Z9" names no product'),
-        (TIMES.replace(",1,", ",7,").replace(",2,", ",8,"), "each row is no candidate"),
+        (TIMES.replace(",1,", ",7,").replace(",2,", ",8,"), "each row is not a candidate"),
         (
             TIMES.replace("4096,1,", "4096,2,"),
             "lacks the hand-written choice (tile 1, fast false) for m 4096",

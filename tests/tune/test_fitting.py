@@ -184,7 +184,7 @@ NVIDIA A100-SXM4-80GB,true,none,plain,9
 """
     options = ["--data", write("gpus.yaml", tuning), "--from", write("times.csv", times)]
     result = cli("tune", "work", *options, "--plot=times.svg")
-    assert "times.csv:5: warning: this row is no candidate" in result.err
+    assert "times.csv:5: warning: this row is not a candidate" in result.err
     tables = yaml.safe_load(result.out)["measured"]["work"]
     assert tables["NVIDIA H200"]["choices"] == [
         {"when": {"causal": False, "mask": "on"}, "way": "off"},

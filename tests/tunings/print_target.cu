@@ -4,12 +4,13 @@
 #include "loaded_target.h"
 
 int main() {
+  if (!archgen::has_image()) std::printf("none");
   try {
     const archgen::Target target = archgen::loaded_target();
     const char* const suffixes[] = {"", "f", "a"};
     std::printf("%d%s", target.cc, suffixes[static_cast<int>(target.variant)]);
   } catch (const std::runtime_error& error) {
-    std::printf("%s", std::string(error.what()).rfind("no kernel image", 0) ? error.what() : "none");
+    if (std::string(error.what()).rfind("no kernel image", 0)) std::printf("%s", error.what());
   }
   return cudaGetLastError();
 }

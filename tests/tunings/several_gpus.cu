@@ -22,6 +22,7 @@ void check_device(int device) {
   EXPECT_EQ(attention_choice(17), many[device]);
   EXPECT_EQ(launched.dynamicSmemBytes, shared[device]);
   EXPECT_EQ(launched.gridDim.x, 7);
+  EXPECT_EQ(archgen::has_image(), true);
   EXPECT_EQ(archgen::loaded_target().cc, device == 0 ? 90 : 80);
   EXPECT_EQ(archgen::loaded_target().variant == archgen::Variant::a, device == 0);
   // The unknown GPU is newer than every range, and its image lacks TMA.
@@ -44,6 +45,7 @@ void check_errors() {
                         {"none for these keys"}), true);
 
   current = 3;
+  EXPECT_EQ(archgen::has_image(), false);
   const auto phrases = {"Tesla T4 (sm_75)", "built for sm_80 sm_90", "add 7.5"};
   EXPECT_EQ(throws_with([] { archgen::loaded_target(); }, phrases), true);
   EXPECT_EQ(throws_with([] { attention_choice(1); }, phrases), true);

@@ -93,7 +93,7 @@ def test_each_device_of_one_process_gets_its_choice(rendered):
         "gfx1100: wave 32, choice 4 with 64, choice 4 with 64, gfx1100, 1 run\n"
         "gfx950: wave 64, choice 2 with 256, choice 2 with 256, gfx9-4-generic mfma, 2 run\n"
         "gfx1201: wave 32, choice 5 with 32, choice 3 with 256, gfx12-generic, 2 run\n"
-        "gfx908: wave 64, no choice of product, depth 16, rows 1: no kernel image for "
+        "gfx908: wave 64, no image, no choice of product, depth 16, rows 1: no kernel image for "
         "AMD Instinct MI100 (gfx908): add gfx908 to this file's architecture list\n"
         "gfx1209: wave 32, choice 5 with 32, choice 3 with 256, gfx12-generic, 2 run\n"
         "gfx90c: wave 64, choice 6 with 128, choice 6 with 128, gfx90c, 1 run\n"
@@ -105,7 +105,7 @@ def test_code_that_is_built_for_wide_waves_gets_them(cli, rendered):
     program = built(SOURCES / "several_amd_gpus.cu", "gfx1100", options=["-mwavefrontsize64"])
     lines = run(program).splitlines()
     assert lines[1] == "gfx1100: wave 64, choice 4 with 128, choice 4 with 128, gfx1100, 1 run"
-    assert lines[3].startswith("gfx1201: wave 32, no choice")
+    assert lines[3].startswith("gfx1201: wave 32, no image, no choice")
     assert (
         "<choice 4 of product<16> in wide waves, Any>" in cli("inspect", program, "--kernels").out
     )
@@ -393,9 +393,7 @@ def test_an_expression_that_is_right_for_narrow_waves_alone(cli, write):
     said = cli("tunings", "--data", path, "--targets=gfx942", "--require=gfx942", status=1).err
     assert "with waves of 64" in said and "threads comes to 0" in said
     path = declared(write, "{when: {needs: wmma}, tile: 2}", "{tile: 1}", threads=threads)
-    assert (
-        "choice 1 is passed over with waves of 64" in cli("render", "--out=b", "--data", path).err
-    )
+    assert "choice 1 is skipped with waves of 64" in cli("render", "--out=b", "--data", path).err
 
 
 def test_a_choice_that_only_amd_takes_is_not_called_hidden(cli, write):

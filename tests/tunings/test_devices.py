@@ -37,7 +37,7 @@ def test_python_and_the_command(cli, gpu, device, sms, index):
     )
     first = next(x for x in listed.json() if x["gpu"] == "sm_90" and x["keys"]["mask"] == "causal")
     assert first["choice"] == index
-    assert ("passed over" in listed.err) == (not sms or (not device and gpu == "sm_90"))
+    assert ("skipped" in listed.err) == (not sms or (not device and gpu == "sm_90"))
 
 
 def test_a_choice_has_its_defaults_derived_values_and_this_calls_bytes():

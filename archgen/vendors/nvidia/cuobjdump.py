@@ -66,7 +66,7 @@ class Cuobjdump:
                     listing.usages.add(Resources(symbol, part.image.target, *figures, is_final))
         listing.end_object(images)
         if next(members, None) is not None:
-            problem = "cuobjdump stopped at a member that is no object file"
+            problem = "cuobjdump stopped at a member that is not an object file"
             raise ArchgenError(f"{problem}; unpack it with `ar x`, and inspect those", Place(name))
         return listing
 

@@ -129,7 +129,7 @@ def _image(name: str) -> CudaImage:
     target = Target.match(bare)
     if prefix not in _KINDS or target is None:
         raise ArchgenError(
-            f"{quoted(name)} is no value for nvcc; write sm_XY, compute_XY or lto_XY"
+            f"{quoted(name)} is not a value that nvcc takes; write sm_XY, compute_XY or lto_XY"
         )
     return CudaImage(target, _KINDS[prefix])
 

@@ -107,7 +107,7 @@ def _narrowed(
             f"no target of CUDA {cuda} that runs there {' and '.join(demands)}"
         )
     notes += [
-        f"{row.gpu.target} relies on the {row.image} cubin, which is disputed for Tegra; "
+        f"{row.gpu.target} relies on the {row.image} cubin, which that GPU may refuse; "
         f"add +PTX to the supported list"
         for row in rows
         if row.runs == "disputed"

@@ -29,11 +29,11 @@ def _lines(facts: CudaFacts) -> Iterator[str]:
         gpus = [gpu.number for gpu in cubin_reach(facts, target)]
         yield cmake_set(f"target_{target.bare}", [*_range(info.cuda), *gpus])
 
-    yield "\n  # An image reaches later GPUs up to the next multiple of its span."
+    yield "\n  # Code also runs on later GPUs, up to the next multiple of its span."
     for (kind, variant), span in SPANS.items():
         yield cmake_set(f"span_{variant}{'P' if kind == 'ptx' else 'S'}", [span])
 
-    yield "\n  # The GPUs on which a target's cubin is disputed."
+    yield "\n  # The GPUs that may refuse a target's cubin, although their version suits it."
     for target in facts.targets:
         reach = cubin_reach(facts, target)
         if disputed := [gpu.number for gpu in reach if is_disputed(facts, CudaImage(target), gpu)]:

@@ -76,20 +76,22 @@ static constexpr Arch arch(int cc) {
   return unknown;
 }
 
-// For Kernel::max_dynamic_shared: as much as the architecture allows.
+// For Kernel::max_dynamic_shared: as much as the architecture allows. A kernel with more static
+// shared memory than the default limit fits only if its max_dynamic_shared is given.
 constexpr int kOptInShared = 0x7fffffff;
 
-// What cudaFuncGetAttributes tells of a kernel.
+// A kernel's attributes, as in cudaFuncAttributes.
 struct Kernel {
   int registers = 0;
   int static_shared = 0;
-  int max_threads = 1024;
+  int max_threads = 1024;       // as in the driver, only best_block_size uses it
   int max_dynamic_shared = -1;  // -1: what is left of 49152 bytes without opting in
   int carveout = -1;            // a percentage, or -1 for the default
   int barriers = 1;             // the named barriers that ptxas -v says it uses
 };
 
-// `invalid` is an unknown architecture or a nonsensical argument.
+// What stops an SM from holding more blocks. `invalid` means an unknown architecture, a negative
+// size, or a number of threads, registers or a carve-out that no kernel can have.
 enum class Limit { invalid, blocks, threads, registers, shared_memory, barriers };
 
 struct Occupancy {
@@ -104,7 +106,7 @@ constexpr int kRegisterUnit = 256;
 constexpr int kWarpUnit = 4;
 constexpr int kDefaultShared = 49152;  // what a block gets without opting in
 constexpr int kMaxBarriersPerBlock = 16;
-// Only on an "a" target does ptxas take more static shared memory than kDefaultShared.
+// ptxas allows more static shared memory than kDefaultShared only on an "a" target.
 constexpr int kFirstWithATarget = 90;
 
 static constexpr int least(int a, int b) { return a < b ? a : b; }
@@ -230,8 +232,8 @@ static constexpr Occupancy occupancy(
   return result;
 }
 
-// The start for a GPU that is described by the driver, which does not report allocation units:
-// those of the newest known architecture that is not newer.
+// The driver does not report allocation units, so a GPU that the database lacks takes those of the
+// nearest older architecture.
 static inline Arch units_for(int cc) {
   constexpr int kOldest = 50;
   constexpr int kNewest = 121;

@@ -25,7 +25,7 @@ using TmaSize = Unsigned64<sizeof(long) == 8>::type;
 
 // A map that uses these overlaps itself. From sm_100 on it can fault unless 131072 bytes are
 // mapped from its base, so allocate at least that much.
-// The largest dimension that behaves; the driver accepts more.
+// The largest dimension that works correctly, although the driver accepts more.
 constexpr TmaSize TmaDimMax = 1ULL << 31;
 // A coordinate of LargeN along a stride of XLargeN elements is a multiple of 2^64 bytes, so it
 // wraps to an offset of 0.
