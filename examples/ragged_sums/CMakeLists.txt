@@ -1,13 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+endif()
 project(ragged_sums LANGUAGES CUDA)
 
 include(gpu/archgen.cmake) # written by `archgen render`
-
-set(GPUS "8.0;9.0+PTX" CACHE STRING "The architectures to build for")
 
 add_executable(ragged_sums main.cu)
 add_executable(bench EXCLUDE_FROM_ALL bench.cu)
 foreach(program ragged_sums bench)
   target_compile_features(${program} PRIVATE cuda_std_17)
-  demo_set_architectures(${program} ARCHITECTURES ${GPUS})
+  demo_set_architectures(${program} ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
 endforeach()

@@ -51,7 +51,13 @@ def test_the_example_takes_the_expected_choice(nvcc, example, images, options, f
 
 
 def test_the_example_through_cmake(nvcc, example):
-    run("cmake", "-B", "out", f"-DCMAKE_CUDA_COMPILER={nvcc[0]}", "-DGPUS=native")
+    run(
+        "cmake",
+        "-B",
+        "out",
+        f"-DCMAKE_CUDA_COMPILER={nvcc[0]}",
+        "-DCMAKE_CUDA_ARCHITECTURES=native",
+    )
     run("cmake", "--build", "out")
     assert run("out/ragged_sums") == "choice 0: 0 of 576 sums are wrong\n"
 
