@@ -52,11 +52,8 @@ class Gates:
     def _unsupported(self, gpu: str) -> Iterator[str]:
         support = self.binary.gpus[gpu]
         if support.runs in ("none", "disputed"):
-            what = (
-                f"only the disputed {support.image}, which it may refuse"
-                if support.image
-                else "no image"
-            )
+            disputed = f"only the disputed {support.image}, which it may refuse"
+            what = disputed if support.image else "no image"
             if self._are_excused(self.contents.symbols):
                 self._note(f"{gpu} gets {what}, but --allow-missing excuses every kernel")
             else:
@@ -125,7 +122,11 @@ class Gates:
         return not self._unexcused(self.report.names(symbols))
 
     def _unexcused(self, names: Sequence[str], also: Sequence[str] = ()) -> list[str]:
-        return [name for name in names if not matches(name, [*self.demands.allow_missing, *also])]
+        """The names that --allow-missing does not match. It implies archgen's own probes."""
+        globs = [*self.demands.allow_missing, *also]
+        if self.demands.allow_missing:
+            globs += _PROBES
+        return [name for name in names if not matches(name, globs)]
 
     def _note(self, text: str) -> None:
         self.report.note(f"{self.binary.file}: {text}")

@@ -66,7 +66,7 @@ def test_a_wheel_past_the_limit(refused, monkeypatch):
 
 def test_an_archive_that_cuobjdump_reads_in_part(refused, built, write):
     run("ar", "rc", "odd.a", built("S90"), write("notes.txt", "hi"), built("S80", kernel="late"))
-    assert "stopped at a member that is no object file" in refused("odd.a")
+    assert "stopped at a member that is not an object file" in refused("odd.a")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from support.compilers import gencode, nvcc, run
+from support.facts import GENERATED
 
 import archgen
 
@@ -55,6 +56,17 @@ def test_require_says_what_to_add(cli, library):
     assert "sm_80 lacks hopper_gemm; add 8.0" in said
     cli("inspect", library, "--require", "A100;12.0", "--allow-missing", "hopper_*")
     assert "disputed" in cli("inspect", library, "--require", "8.7", status=1).err
+
+
+def test_our_probe_needs_no_excuse_of_its_own(cli, write, built):
+    source = """#include "loaded_target.h"
+    __global__ void hopper_gemm() {}
+    bool runs_here() { return archgen::has_image(); }"""
+    run(nvcc(), "-c", gencode("90a"), f"-I{GENERATED}", write("hopper.cu", source))
+    run("ar", "rc", "both.a", built("S80 S90"), "hopper.o")
+    for path in ("hopper.o", "both.a"):
+        cli("inspect", path, "--require=A100", "--allow-missing=hopper_*")
+        cli("inspect", path, "--require=A100", "--allow-missing=other", status=1)
 
 
 def test_require_native_asks_the_driver(cli, library, write, monkeypatch):
