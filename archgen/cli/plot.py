@@ -110,8 +110,10 @@ def _draw_panel(axes: Any, result: "Result", rows: Sequence["Row"]) -> None:
     title = f"{tuning.name}{keys and f' ({keys})'} on {result.device}"
     axes.set_title(title, parse_math=False)
     axes.set_xscale("log" if min(sizes) > 0 else "symlog", base=2)
-    axes.set(
-        xlabel=" \N{MULTIPLICATION SIGN} ".join(tuning.sizes), ylabel="microseconds", yscale="log"
-    )
-    axes.grid(alpha=0.3)
+    axes.set(xlabel=" \N{MULTIPLICATION SIGN} ".join(tuning.sizes), ylabel="microseconds")
+    axes.set_yscale("log", subs=(2, 5))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.10g}")
+    axes.yaxis.set_minor_formatter("{x:,.10g}")
+    axes.grid(alpha=0.3, which="both")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
