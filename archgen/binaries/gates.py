@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from ..errors import ArchgenError, abridged
 from ..model.versions import Version
-from .report import Binary, Report, matches
+from .report import Binary, Report, is_probe, matches
 from .short_names import abridged_kernels
-
-# The generated headers only ask the runtime about these kernels, and never launch them.
-_PROBES = ("image_probe", "warp_size_probe")
 
 
 class Demands(NamedTuple):
@@ -78,11 +75,11 @@ class Gates:
                     too_large.add(symbol)
                 elif None in counts:
                     unknown.add(symbol)
-        if names := self._unexcused(self.report.names(too_large), _PROBES):
+        if names := self._launched(too_large):
             fix = "bound their registers, or select other kernels with --kernels GLOB"
             problem = f"on {gpu}, no block of {threads} threads fits"
             yield f"{problem} for {abridged_kernels(names)}; {fix}"
-        if names := self._unexcused(self.report.names(unknown), _PROBES):
+        if names := self._launched(unknown):
             self._note(
                 f"whether a block fits on {gpu} is not known for {abridged_kernels(names)}: "
                 f"that needs compiled code for a GPU of the database"
@@ -121,12 +118,12 @@ class Gates:
             return False
         return not self._unexcused(self.report.names(symbols))
 
-    def _unexcused(self, names: Sequence[str], also: Sequence[str] = ()) -> list[str]:
-        """The names that --allow-missing does not match. It implies archgen's own probes."""
-        globs = [*self.demands.allow_missing, *also]
-        if self.demands.allow_missing:
-            globs += _PROBES
-        return [name for name in names if not matches(name, globs)]
+    def _unexcused(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if not matches(name, self.demands.allow_missing)]
+
+    def _launched(self, symbols: set[str]) -> list[str]:
+        """The names of those kernels that a required GPU may have to launch."""
+        return [x for x in self._unexcused(self.report.names(symbols)) if not is_probe(x)]
 
     def _note(self, text: str) -> None:
         self.report.note(f"{self.binary.file}: {text}")

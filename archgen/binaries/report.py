@@ -68,8 +68,10 @@ class Report:
         return Binary(file, tuple(self.contents.images), gpus, tuple(kernels))
 
     def names(self, symbols: set[str]) -> list[str]:
+        """The kernels' readable names, without archgen's probes unless there are no others."""
         self._names |= readable(symbols.difference(self._names), self.note)
-        return sorted({self._names[each] for each in symbols})
+        names = sorted({self._names[each] for each in symbols})
+        return [name for name in names if not is_probe(name)] or names
 
     def selected(self, symbols: set[str]) -> set[str]:
         """Those that --kernels asks about."""
@@ -113,6 +115,11 @@ def readable(symbols: Iterable[str], note: Callable[[str], None]) -> dict[str, s
 def selects(symbol: str, name: str, globs: Sequence[str]) -> bool:
     """Whether one of the values of --kernels is that kernel's symbol, or matches its name."""
     return symbol in globs or matches(name, globs)
+
+
+def is_probe(name: str) -> bool:
+    """Whether it is a kernel that the generated headers only ask about, and never launch."""
+    return name.partition("<")[0].endswith(("::image_probe", "::warp_size_probe"))
 
 
 def matches(name: str, globs: Iterable[str]) -> bool:

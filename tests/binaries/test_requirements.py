@@ -67,6 +67,7 @@ def test_our_probe_needs_no_excuse_of_its_own(cli, write, built):
     for path in ("hopper.o", "both.a"):
         cli("inspect", path, "--require=A100", "--allow-missing=hopper_*")
         cli("inspect", path, "--require=A100", "--allow-missing=other", status=1)
+    assert archgen.inspect("both.a").binaries[0].gpus["sm_80"].missing == ("hopper_gemm",)
 
 
 def test_require_native_asks_the_driver(cli, library, write, monkeypatch):
