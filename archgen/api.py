@@ -214,7 +214,7 @@ def choose(
         keys: A value for each of the tuning's keys.
         sizes: A number for each of its sizes.
         device: The driver's name for the device; by default `gpu`, if that is a product.
-        sms: The device's number of SMs. A choice that asks for what is not given is passed over.
+        sms: The device's number of SMs. A choice that asks for what is not given is skipped.
         cuda: The toolkit's version; by default the newest that has the image's target.
         database: From `load`, with the overlay that declares the tuning.
 

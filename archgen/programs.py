@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from .errors import ArchgenError, Place
 
 DEFAULT_TIMEOUT = 20.0
-LOOKED_FOR = "default: on PATH, under CUDA_HOME or from PyPI"  # in the help of an option
+LOOKED_FOR = "default: on PATH, under CUDA_HOME or in NVIDIA's pip package"  # for --help
 
 # We read the messages, and never the stack trace that clang takes long to print.
 _FOR_READING = {"LC_ALL": "C", "LLVM_DISABLE_SYMBOLIZATION": "1"}

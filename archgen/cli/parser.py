@@ -95,11 +95,11 @@ def _switch(option: Any, flag: str, text: str) -> None:
 
 
 def _selection(option: Any) -> None:
-    option("--out", metavar="DIR", help="use this directory instead of the configuration's outputs")
+    option("--out", metavar="DIR", help="use this directory, and no [[output]] of archgen.toml")
     option(
         "--preset",
         metavar="NAME",
-        help="with --out, replace another project's header: "
+        help="with --out, the stand-in for another project's header: "
         "vllm, trtllm, cutlass, cutlass-4.9, thrust or comfy",
     )
     option("--prefix", metavar="P", help="with --out, the macros' prefix (default: ARCHGEN)")
@@ -130,7 +130,7 @@ def _list(commands: Any) -> None:
     for vendor in VENDORS:
         if vendor.section:
             _switch(option, f"--{vendor.section}", f"list only {vendor.name}'s")
-    _switch(option, "--json", f"print JSON; it lists {VENDORS[0].name}'s unless a vendor is named")
+    _switch(option, "--json", f"print JSON, by default of {VENDORS[0].name}'s only")
 
 
 def _show(commands: Any) -> None:
@@ -153,7 +153,7 @@ def _verify(commands: Any) -> None:
 
 
 def _add(commands: Any) -> None:
-    summary = "measure a new architecture with ptxas or clang, and print its YAML"
+    summary = "ask ptxas or clang about a new architecture, and print its YAML"
     option = _command(commands, "add", summary, "sm_130 --like sm_120 --write gpus.yaml")
     option("target", metavar="TARGET", help="the new architecture, as sm_N or gfxN")
     option(
@@ -165,7 +165,7 @@ def _add(commands: Any) -> None:
     option("--name", help="the name of the chip's generation, such as Hopper")
     for compiler in compilers():
         option(f"--{compiler.name}", metavar="PATH", help=compiler.help)
-    option("--write", metavar="FILE", type=Path, help="also add it to this file, keeping the rest")
+    option("--write", metavar="FILE", type=Path, help="also add it to this YAML file's entries")
     _timeout(option)
 
 
@@ -177,12 +177,12 @@ def _flags(commands: Any) -> None:
         '"8.0;9.0+PTX" --cuda 12.9',
         "all-major --needs wgmma --format cmake",
     )
-    option("list", metavar="LIST", nargs="+", help="as PyTorch, CMake or nvcc spell it")
+    option("list", metavar="LIST", nargs="+", help="targets, GPUs such as H100, or compiler flags")
     option("--cuda", metavar="X.Y", help="the toolkit's version (default: that of nvcc)")
     defaults = ", ".join(f"{vendor.formats[0]} for {vendor.name}" for vendor in VENDORS)
-    option("--format", choices=formats(), help=f"who reads the flags (default: {defaults})")
-    _repeatable(option, "--supported", "LIST", "keep to these targets, which one file supports")
-    _repeatable(option, "--needs", "FEATURE", "keep to the targets that have this feature")
+    option("--format", choices=formats(), help=f"the tool to write for (default: {defaults})")
+    _repeatable(option, "--supported", "LIST", "the only targets that the source can be built for")
+    _repeatable(option, "--needs", "FEATURE", "a feature that the source uses, such as wgmma")
     _switch(option, "--drop-unsupported", "leave out targets that the toolkit lacks, and say so")
     _switch(option, "--coverage", "show which GPUs the build runs on, instead of the flags")
     _switch(option, "--json", "print the coverage as JSON")
@@ -210,7 +210,7 @@ def _occupancy(commands: Any) -> None:
         metavar="BYTES",
         type=size,
         default=0,
-        help="dynamic shared memory, such as 32768 or 100KiB; the kernel is assumed to opt in",
+        help="dynamic shared memory, such as 32768 or 100KiB, opted in if it is large",
     )
     option("--static-shared", metavar="BYTES", type=size, default=0, help="static shared memory")
     option("--carveout", metavar="PERCENT", type=int, help="the preferred shared memory carve-out")
@@ -232,10 +232,10 @@ def _tunings(commands: Any) -> None:
     option = _command(commands, "tunings", summary, '--targets "8.0;9.0a" --require "A100;H100"')
     option("name", metavar="NAME", nargs="?", help="show only this tuning (default: all)")
     _repeatable(option, "--targets", "LIST", "the targets that you build for", required=True)
-    _repeatable(option, "--require", "LIST", "exit with 1 unless each of these GPUs gets a choice")
-    option("--device", metavar="NAME", help="the device's name, as the driver reports it")
-    option("--sms", metavar="N", type=int, help="the device's number of SMs")
-    option("--cuda", metavar="X.Y", help="the toolkit (default: the newest that has each target)")
+    _repeatable(option, "--require", "LIST", "exit with 1 unless these GPUs always get a choice")
+    option("--device", metavar="NAME", help="the device's name, for choices that test it")
+    option("--sms", metavar="N", type=int, help="its number of SMs, for choices that test it")
+    option("--cuda", metavar="X.Y", help="the toolkit (default: for each target, its newest)")
     _switch(option, "--json", "print JSON")
 
 
@@ -247,7 +247,7 @@ def _tune(commands: Any) -> None:
         'gemm --build "make bench" --write tuned/h100.yaml -- ./bench --sizes 1,16,256',
         "gemm --from timings.csv --write tuned/h100.yaml",
     )
-    option("name", metavar="NAME", help="the tuning to measure; put your benchmark after --")
+    option("name", metavar="NAME", help="the tuning to measure; end with: -- BENCHMARK [ARG ...]")
     option("--build", metavar="COMMAND", help="the shell command that rebuilds the benchmark")
     option(
         "--from",
@@ -260,23 +260,23 @@ def _tune(commands: Any) -> None:
         "--write",
         metavar="FILE",
         type=Path,
-        help="put the table in this YAML file, keeping the rest (default: print it)",
+        help="add the best choices to this YAML file's entries (default: print them)",
     )
-    option("--timings", metavar="FILE", type=Path, help="save the working candidates' times as CSV")
+    option("--timings", metavar="FILE", type=Path, help="save the timings as CSV, without failures")
     option("--plot", metavar="FILE", type=Path, help=f"draw time against size, {_CHART_HELP}")
     option(
         "--max-kernels",
         metavar="N",
         type=int,
         default=8,
-        help="the most kernels that the table may add for each combination of keys (default: 8)",
+        help="the most kernels to add, for each combination of the tuning's keys (default: 8)",
     )
     option(
         "--timeout",
         metavar="SECONDS",
         type=float,
         help="the time limit for one run of the benchmark "
-        "(default: 600 for the first run, then 10 plus 30 times what that took)",
+        "(default: 600 s for the first run, then 10 s + 30 x the first run)",
     )
     _selection(option)
 
@@ -287,7 +287,7 @@ def _audit(commands: Any) -> None:
         commands, "audit", summary, "csrc", 'csrc --targets "8.0;9.0a" --format sarif'
     )
     option("paths", metavar="PATH", nargs="+", type=Path, help="files or directories")
-    _repeatable(option, "--targets", "LIST", "the targets that you build for (default: all)")
+    _repeatable(option, "--targets", "LIST", "the targets that you build for; with -p, a filter")
     _repeatable(
         option,
         "-p",
@@ -298,14 +298,16 @@ def _audit(commands: Any) -> None:
     )
     _repeatable(option, "-I", "DIR", "look for headers here", dest="include", type=Path)
     _repeatable(option, "-D", "NAME[=VALUE]", "define this macro in every file", dest="define")
-    option("--cuda", metavar="X.Y", help="the toolkit (default: each command's, or the newest)")
+    option("--cuda", metavar="X.Y", help="the toolkit (default: as -p says, else the newest)")
     _switch(option, "--compile", "also compile each .cu file for each target, and report errors")
     option("--nvcc", metavar="PATH", help=f"the nvcc for --compile; {LOOKED_FOR}")
     option("--jobs", metavar="N", type=int, help="compilations at once (default: one for each CPU)")
-    option("--baseline", metavar="FILE", type=Path, help="report only what this file does not list")
+    option(
+        "--baseline", metavar="FILE", type=Path, help="report only findings that are not in FILE"
+    )
     option("--write-baseline", metavar="FILE", type=Path, help="save the findings for --baseline")
     option("--format", choices=("text", "json", "sarif"), default="text", help="default: text")
-    _repeatable(option, "--ignore", "RULE", "do not report this rule")
+    _repeatable(option, "--ignore", "RULE", "do not report this rule, such as narrow-guard")
     _repeatable(option, "--exclude", "GLOB", "leave out these files or directories")
 
 
@@ -329,15 +331,16 @@ def _inspect(commands: Any) -> None:
         option,
         "--kernels",
         "GLOB",
-        "list the registers, shared memory and stack of these kernels (default: all)",
+        "list the registers, shared memory and stack of all kernels, or of those named",
         nargs="?",
         const="*",
     )
-    option("--threads", metavar="N", type=int, help="also count the blocks of this size per SM")
+    text = "count the blocks of this size per SM; with --require, one must fit"
+    option("--threads", metavar="N", type=int, help=text)
     option(
         "--max-stack", metavar="BYTES", type=size, help="exit with 1 if a kernel needs more stack"
     )
-    _switch(option, "--all", "do not cut long lists and names")
+    _switch(option, "--all", "print long lists and names in full")
     _switch(option, "--json", "print JSON")
     option("--cuobjdump", metavar="PATH", help=f"the cuobjdump to run; {LOOKED_FOR}")
     option(

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import ArchgenError, unknown
-from .readers import BUILT_IN, Value
+from .readers import BUILT_IN, LEFT_EMPTY, Value
 
 _DEFINING_KEYS = {"summary", "since", "ptx", "instructions"}
 _REQUIRED_SECTIONS = ("architectures", "features", "common", "tma")
@@ -83,7 +83,7 @@ def _is_built_in(value: Value) -> bool:
 
 def _is_removal(entry: Value) -> bool:
     if entry.value == {}:
-        raise ArchgenError("left empty; describe it, or write null to remove it", entry.place)
+        raise ArchgenError(LEFT_EMPTY, entry.place)
     return entry.value is None
 
 

@@ -18,6 +18,7 @@ Read = Callable[[Node, Place], Any]
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"([0-9][0-9_]{0,25})( ?KiB)?|0[xX]([0-9a-fA-F]{1,16})|2\^([0-9]{1,2})")
 # The spellings of a number that YAML allows here, and that C or Jinja would misread.
+LEFT_EMPTY = "left empty; fill it in or delete the line. To remove a built-in entry, write null"
 NUMBER_IN_TEXT = (
     r"(?<![\w.^])(?:2\^[0-9]{1,2}(?!\^)|[0-9][0-9_]{0,25} ?KiB|[1-9][0-9]{0,9}_[0-9_]{0,25})"
     r"(?![\w.])"
@@ -256,6 +257,6 @@ def _read_pairs(
         path = f"{place.path}.{key}" if place.path and qualified else str(key)
         at = (child if child.text else key_node).place.under(path)
         if child.is_blank:
-            raise ArchgenError("left empty; give it a value, or write null to remove it", at)
+            raise ArchgenError(LEFT_EMPTY, at)
         values[key] = Value(None if child.is_null else reader_for(key)(child, at), at)
     return values

@@ -156,8 +156,16 @@ function(_archgen_narrow out requested allowed specialise)
   endforeach()
   if(left)
     list(JOIN left ", " left)
-    message(NOTICE "archgen: no code for ${left}: no target of CUDA ${cuda} that runs there is "
-      "supported and has the features needed")
+    list(TRANSFORM features PREPEND "has " OUTPUT_VARIABLE demands)
+    if(specialise)
+      list(PREPEND demands "is supported")
+    endif()
+    list(JOIN demands " and " demands)
+    # `own_SOURCES` is set if the caller is archgen_set_architectures.
+    list(JOIN own_SOURCES ", " files)
+    string(REGEX REPLACE ".+" " in \\0" files "${files}")
+    message(NOTICE "archgen: no code for ${left}${files}: "
+      "no target of CUDA ${cuda} that runs there ${demands}")
   endif()
   set(${out} "${chosen}" PARENT_SCOPE)
 endfunction()

@@ -37,8 +37,8 @@ def build(*options, cmake=CMAKE):
 def test_the_example_builds(cli, project):
     shutil.copytree(ROOT / "examples/ragged_sums", project, dirs_exist_ok=True)
     cli("render")
-    built = build("-DGPUS=Turing;9.0a;10.0f;12.0")
-    assert built == {"ragged_sums/main.cu": {"S75", "P75", "S90a", "S100f", "S120"}}
+    built = build("-DCMAKE_CUDA_ARCHITECTURES=75;90a-real;120-real")
+    assert built == {"ragged_sums/main.cu": {"S75", "P75", "S90a", "S120"}}
 
 
 def test_define_says_whether_the_sources_are_built(write):

@@ -76,7 +76,7 @@ class PtxasCompiler(Compiler):
                 fix = (
                     'list it under "variants"'
                     if is_variant
-                    else f"run `archgen add {target.plain}`"
+                    else f"run `archgen add {target.plain}`, with a similar GPU as --like"
                 )
                 problem = f"ptxas knows this target and the database does not; {fix}"
                 yield Result("mismatch", target, "target", problem)
