@@ -2,7 +2,19 @@
 
 A new vendor subclasses `Vendor`, sets the class variables, writes `build` and `spell`, and joins
 the list in `registry.py`. The defaults suit one whose code runs only on the target that it was
-built for.
+built for. tests/vendors/test_third_vendor.py is a whole example.
+
+That gives it a section in the YAML, `list`, `show`, `flags`, `lookup`, and its features and the
+project's macros in arch.h. The rest is optional:
+
+    verify, add               a `Compiler`
+    occupancy                 a `Calculator`
+    its limits in arch.h      a part in arch.h.j2
+    tunings, best_target      a `Runtime`, and their C++
+    inspect                   a `Runtime` and a `Contents`
+
+Every command reaches vendors through this interface but the audit, which knows the compiler
+passes of CUDA and of HIP.
 """
 
 import re

@@ -1,4 +1,25 @@
-"""The literal tables in tests/data. Nothing here reads archgen's own YAML."""
+"""The literal tables in tests/data. Nothing here reads archgen's own YAML.
+
+architectures.csv, targets.csv, features.csv
+    Limits, targets and features by toolkit, measured with ptxas and nvcc 11.7 to 13.5 and clang 22.
+    What a compiler cannot tell is from the CUDA programming guide, CCCL and cuda_occupancy.h.
+occupancy.csv, best_block_size.csv, barriers.csv, tensor_map*.csv
+    The answers of an H100's driver (580, CUDA 13.0), a call to a row.
+images.csv
+    Which image that driver loaded from each of 98 binaries.
+timings/gemm.csv, timings/norm.csv
+    Each candidate's time at each size on that H100, from ten launches in a graph.
+timings/multiply.csv
+    What `archgen tune --timings` saved for docs/tasks/tuning.md, on an H100 and an H200.
+amd.csv
+    Measured with clang 22; `builtins` is what __has_builtin says.
+gemm_ptx.csv
+    A digest of the PTX that nvcc 13.5 and g++ 12 make of gemm.cu with CUTLASS's own headers.
+flags.csv
+    Lists and their images: S86 is a cubin, and P86 is PTX.
+versions.csv
+    A digest of generated/ for each version.
+"""
 
 import csv
 from pathlib import Path
