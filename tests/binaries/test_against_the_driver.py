@@ -18,7 +18,7 @@ def test_kernels_have_the_drivers_figures(gpu, gpu_nvcc, options):
     assert len(rows) == 46
     for column, threads in enumerate(SIZES, 4):
         found = archgen.inspect("a.out", threads=threads, require="native")
-        assert found.failures == ()
+        assert bool(found.failures) == any(row[column] == "0" for row in rows)
         assert {
             each.name: [each.registers, each.static_shared, each.stack, each.blocks_per_sm]
             for each in found.binaries[0].kernels
