@@ -164,11 +164,20 @@ def _choices_that_hide(
     choice: Choice, reach: Reach, offers: Sequence[tuple[Architecture, int]]
 ) -> set[int]:
     """The earlier choices that between them take all of its calls; none if it is ever taken."""
-    hiding = set()
+    hiding: set[int] = set()
     earlier = (1 << choice.position) - 1
+    searched = None
     for gpu, admitted in offers:
         if not admitted >> choice.position & 1:
             continue
+        # Most GPUs treat these few choices alike, and then need no search of their own.
+        involved = (choice.position, *hiding)
+        if searched and all(
+            admitted >> at & 1 and reach.fitting_sizes(at, gpu) == reach.fitting_sizes(at, searched)
+            for at in involved
+        ):
+            continue
+        searched = gpu
         for box in reach.fitting_boxes(choice.position, gpu):
             for _, taker in reach.divide(box, admitted & earlier, gpu):
                 if taker < 0:
