@@ -184,9 +184,9 @@ def _sizes(tuning: Tuning, ranges: Sequence[Range]) -> str:
 
 
 def _cells(tuning: Tuning, loaded: Loaded, region: Region) -> tuple[str, str, str, str]:
-    image = str(loaded.image or "none") + (
-        " (disputed: may be refused)" if loaded.runs == "disputed" else ""
-    )
+    image = str(loaded.image or "none")
+    if loaded.runs == "disputed":
+        image += " (disputed: may be refused)"
     sizes = _sizes(tuning, region.sizes) or "any"
     if region.position is None:
         return image, sizes, "none", ""

@@ -39,9 +39,8 @@ class Advice(NamedTuple):
         if all(floors):
             first = Target(max(map(int, filter(None, floors))))
             return f"guard it with #if __CUDA_ARCH__ >= {first.cuda_arch}"
-        return (
-            f"limit its guard to {', '.join(self.targets.names(having)) or 'targets that have it'}"
-        )
+        able = ", ".join(self.targets.names(having)) or "targets that have it"
+        return f"limit its guard to {able}"
 
     def build_only_for(self, targets: Mask) -> tuple[str, str]:
         """The fix for a unit that can only be built for those, and the entry that says so."""

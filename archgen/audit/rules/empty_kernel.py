@@ -93,9 +93,8 @@ def _is_misguarded(unit: Unit, function: Function) -> bool:
 
 
 def _judge(unit: Unit, hit: Hit, kernel: Function, working: Mask, traps: bool) -> Iterator[Hit]:
-    hit = hit._replace(
-        problem=f"{hit.problem} on these targets, and no host check stops its launch"
-    )
+    problem = f"{hit.problem} on these targets, and no host check stops its launch"
+    hit = hit._replace(problem=problem)
     admitted = unit.host_checks.into(kernel)
     later = unit.targets.successors(working, in_family=not unit.are_targets_known)
     older = unit.targets.older_than(working)
