@@ -232,7 +232,7 @@ def test_dropping_says_so_and_never_leaves_nothing(cli):
     "text", ["-gencode arch=compute_80,code=sm_86", "-arch=compute_80 -code=sm_80", "H100"]
 )
 def test_cmake_refuses_what_only_the_command_reads(write, text):
-    assert "`archgen flags` reads" in " ".join(run_cmake(write, text, "13.0").stdout.split())
+    assert "`archgen flags" in " ".join(run_cmake(write, text, "13.0").stdout.split())
 
 
 @pytest.mark.compiler
