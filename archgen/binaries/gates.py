@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import ArchgenError, abridged
+from ..model.image import describe_unreliable
 from ..model.versions import Version
 from .report import Binary, Report, is_probe, matches
 from .short_names import abridged_kernels
@@ -49,8 +50,7 @@ class Gates:
     def _unsupported(self, gpu: str) -> Iterator[str]:
         support = self.binary.gpus[gpu]
         if support.runs in ("none", "disputed"):
-            disputed = f"only the disputed {support.image}, which it may refuse"
-            what = disputed if support.image else "no image"
+            what = describe_unreliable(support.image)
             if self._are_excused(self.contents.symbols):
                 self._note(f"{gpu} gets {what}, but --allow-missing excuses every kernel")
             else:

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from ..errors import abridged, plural
+from ..model.image import describe_unreliable
 from ..model.tuning import Device, Range, Scalar, Tuning, describe, spelled
 from ..model.versions import Version
 from ..tunings.choosing import device_of, tuning_named
@@ -203,9 +204,8 @@ def _failures(reach: Reach, gpus: Sequence[_Gpu], cuda: Version | None) -> Itera
     for gpu in gpus:
         own, image, runs = gpu.loaded
         if gpu.situation is None or runs == "disputed":
-            what = f"only the disputed {image}, which it may refuse" if image else "no image"
             fix = reach.fit.runtimes[own.vendor].fix_for(gpu.name, cuda)
-            yield f"{gpu.name} gets {what}; {fix}"
+            yield f"{gpu.name} gets {describe_unreliable(image)}; {fix}"
             continue
         where = f"{gpu} with the image {image}"
         if not any(own.vendor in choice.gpus for choice in tuning.choices):

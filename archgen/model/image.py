@@ -33,3 +33,8 @@ class Coverage(NamedTuple, Generic[AnyGpu, AnyImage]):
     gpu: AnyGpu
     image: AnyImage | None
     runs: Runs
+
+
+def describe_unreliable(image: Image | str | None) -> str:
+    """Describes what a GPU gets where it has no image, or only a disputed one."""
+    return f"only the disputed {image}, which it may refuse" if image else "no image"
