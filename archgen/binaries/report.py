@@ -69,14 +69,17 @@ class Report:
 
     def names(self, symbols: set[str]) -> list[str]:
         """The kernels' readable names, without archgen's probes unless there are no others."""
-        self._names |= readable(symbols.difference(self._names), self.note)
+        self._demangle(symbols)
         names = sorted({self._names[each] for each in symbols})
         return [name for name in names if not is_probe(name)] or names
 
     def selected(self, symbols: set[str]) -> set[str]:
         """Those that --kernels asks about."""
-        self.names(symbols)
+        self._demangle(symbols)
         return {x for x in symbols if selects(x, self._names[x], self.question.kernels)}
+
+    def _demangle(self, symbols: set[str]) -> None:
+        self._names |= readable(symbols.difference(self._names), self.note)
 
     def _kernels(self) -> list[KernelUsage]:
         """The kernels that match: largest stack first, then fewest blocks, then most registers."""
