@@ -17,8 +17,8 @@ Read = Callable[[Node, Place], Any]
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"([0-9][0-9_]{0,25})( ?KiB)?|0[xX]([0-9a-fA-F]{1,16})|2\^([0-9]{1,2})")
-# The spellings of a number that YAML allows here, and that C or Jinja would misread.
 LEFT_EMPTY = "left empty; fill it in or delete the line. To remove a built-in entry, write null"
+# The spellings of a number that YAML allows here, and that C or Jinja would misread.
 NUMBER_IN_TEXT = (
     r"(?<![\w.^])(?:2\^[0-9]{1,2}(?!\^)|[0-9][0-9_]{0,25} ?KiB|[1-9][0-9]{0,9}_[0-9_]{0,25})"
     r"(?![\w.])"
