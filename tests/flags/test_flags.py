@@ -229,10 +229,15 @@ def test_dropping_says_so_and_never_leaves_nothing(cli):
 
 @pytest.mark.compiler
 @pytest.mark.parametrize(
-    "text", ["-gencode arch=compute_80,code=sm_86", "-arch=compute_80 -code=sm_80", "H100"]
+    ("text", "pointer"),
+    [
+        ("-gencode arch=compute_80,code=sm_86", "`archgen flags` reads"),
+        ("-arch=compute_80 -code=sm_80", "`archgen flags LIST --format cmake` prints"),
+        ("H100", "`archgen flags LIST --format cmake` prints"),
+    ],
 )
-def test_cmake_refuses_what_only_the_command_reads(write, text):
-    assert "`archgen flags" in " ".join(run_cmake(write, text, "13.0").stdout.split())
+def test_cmake_refuses_what_only_the_command_reads(write, text, pointer):
+    assert pointer in " ".join(run_cmake(write, text, "13.0").stdout.split())
 
 
 @pytest.mark.compiler
